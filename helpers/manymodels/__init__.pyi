@@ -7,6 +7,7 @@ from .classroom import check_answer as check_answer
 from .columns import split_rows as split_rows
 from .detection.pooling import ensemble as ensemble
 from .display import Summary as Summary
+from .errors import InputError as InputError
 from .evidence.estimate import Evidence as Evidence
 from .evidence.estimate import UnreliableWarning as UnreliableWarning
 from .evidence.marginal import marginal_likelihood as marginal_likelihood

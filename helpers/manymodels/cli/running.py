@@ -19,7 +19,7 @@ from manymodels.classroom import without
 from manymodels.cli.parameters import declared_parameters, read_parameters, template_path
 
 OUTPUTS = ["report.html", "report.ipynb", "results.csv"]
-INPUT_ERRORS = {"ValueError", "TypeError", "FileNotFoundError", "PermissionError"}
+INPUT_ERRORS = {"InputError", "ValueError", "TypeError", "FileNotFoundError", "PermissionError"}
 
 
 def run_template(template: str, data: Path, given: Iterable[tuple[str, str]]) -> list[bytes]:
