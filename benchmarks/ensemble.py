@@ -12,7 +12,8 @@ from benchmarks.timing import measure, timed
 
 SCRIPT = """
 import manymodels as mm
-result = mm.ensemble({data}, item="item", seed={seed}, progress=False)
+result = mm.ensemble({data}, item="item", classes=["sdt", "threshold"],
+                     seed={seed}, progress=False)
 print(f"error {{result.table_errors.max(axis=None):.4f}},", end=" ")
 print(f"{{result.diagnostics['draws'].sum()}} draws, reliable {{result.reliable}}")
 """

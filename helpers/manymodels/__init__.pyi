@@ -8,12 +8,12 @@ from .columns import split_rows as split_rows
 from .detection.pooling import ensemble as ensemble
 from .display import Summary as Summary
 from .errors import InputError as InputError
+from .evidence.distributions import parse_prior as parse_prior
 from .evidence.estimate import Evidence as Evidence
 from .evidence.estimate import UnreliableWarning as UnreliableWarning
 from .evidence.marginal import marginal_likelihood as marginal_likelihood
 from .evidence.model_set import ModelSet as ModelSet
 from .evidence.model_set import compare as compare
-from .evidence.quadrature import parse_prior as parse_prior
 from .evidence.savage_dickey import savage_dickey as savage_dickey
 from .files.tables import read_table as read_table
 from .files.tables import write_table as write_table
@@ -28,3 +28,4 @@ from .networks.analysis import network as network
 from .plots.interactive import Slider as Slider
 from .plots.interactive import interact as interact
 from .progress import track as track
+from .screening.screen import screen as screen

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from manymodels.display import quote_all
+from manymodels.errors import InputError
 
 
 def fold(text: object) -> str:
@@ -55,9 +56,9 @@ def find_column(data: pd.DataFrame, name: object) -> pd.Series:
         at for at, each in enumerate(data.columns) if fold(each) == fold(name)
     ]
     if not matches:
-        raise ValueError(f"The data have no column {name!r}. {suggest(name, data.columns)}")
+        raise InputError(f"The data have no column {name!r}. {suggest(name, data.columns)}")
     if len(matches) > 1:
-        raise ValueError(f"Column {name!r} occurs twice in the data.")
+        raise InputError(f"Column {name!r} occurs twice in the data.")
     column = data.iloc[:, matches[0]].reset_index(drop=True)
     if column.dtype.kind != "O":
         return column
@@ -73,7 +74,7 @@ def check_spelling(column: pd.Series, advice: str = "Spell each one way.") -> No
     """Refuse labels that are probably one label typed in two ways."""
     labels = pd.Series(column.dropna().unique())
     if alike := labels[labels.map(label_key).duplicated(keep=False)].tolist():
-        raise ValueError(
+        raise InputError(
             f"Column {column.name!r} has labels that differ only in case or spacing: "
             f"{quote_all(sorted(alike, key=label_key))}. {advice}"
         )
@@ -85,20 +86,20 @@ def choose_two(column: pd.Series, levels: Sequence[object] | None) -> list[objec
     name, found = column.name, pd.factorize(column, sort=True)[1].tolist()
     if levels is None:
         if len(found) != 2:
-            raise ValueError(
+            raise InputError(
                 f"Two levels can be compared, but {name!r} has {len(found)}: {quote_all(found)}."
                 + " Pick two with levels=[first, second]." * (len(found) > 2)
             )
         return found
     if isinstance(levels, str) or len(set(map(label_key, levels))) != 2 or len(levels) != 2:
-        raise ValueError(f"levels must list two different values of {name!r}; got {levels!r}.")
+        raise InputError(f"levels must list two different values of {name!r}; got {levels!r}.")
     by_key = {label_key(each): each for each in found}
     # Typed as text, a number has many spellings: ".3" and "0.30" are both 0.3.
     is_numeric, typed = column.dtype.kind in "iuf", pd.Series(list(map(str, levels)))
     typed = pd.to_numeric(typed, errors="coerce") if is_numeric else typed
     for each, key in zip(levels, keys := [label_key(each) for each in typed], strict=True):
         if key not in by_key:
-            raise ValueError(f"Column {name!r} has no {each!r}. {suggest(each, found)}")
+            raise InputError(f"Column {name!r} has no {each!r}. {suggest(each, found)}")
     return [by_key[key] for key in keys]
 
 
@@ -108,39 +109,40 @@ def split_rows(data: pd.DataFrame, by: str | None) -> dict[object, pd.DataFrame]
         return {None: data}
     check_spelling(labels := find_column(data, by))
     if labels.hasnans or labels.nunique() > 20:
-        raise ValueError(
+        raise InputError(
             f"To split by {by!r} it needs up to 20 values and no gaps; it has "
             f"{labels.nunique():,} values and {labels.isna().sum():,} gaps."
         )
     return dict(iter(data.groupby(labels.to_numpy())))
 
 
+def labels_to_codes(column: pd.Series, labels: Mapping[float, str] | None = None) -> pd.Series:
+    """The numbers behind a column's SPSS labels: those given, or any that it was read with."""
+    labels = labels or column.attrs.get("value_labels", {}).get(column.name, {})
+    codes = {label.strip(): code for code, label in labels.items()}
+    if column.dtype.kind != "O" or not codes or not column.dropna().isin(codes).all():
+        return column
+    return column.astype(object).map(codes)
+
+
+def codes_to_labels(column: pd.Series, labels: Mapping[float, str]) -> pd.Series:
+    """A column with its SPSS labels, if it has any, in place of its codes."""
+    return column.map(labels) if labels and column.dtype.kind in "iuf" else column
+
+
 def as_numbers(column: pd.Series) -> pd.Series:
     """A column as floats. Gaps stay; anything else that is not a finite number is refused."""
     if column.dtype.kind in "mM":
-        raise ValueError(f"Column {column.name!r} holds dates or times. Turn them into numbers.")
-    numbers = pd.to_numeric(column, errors="coerce").astype(float)
+        raise InputError(f"Column {column.name!r} holds dates or times. Turn them into numbers.")
+    numbers = pd.to_numeric(labels_to_codes(column), errors="coerce").astype(float)
     if (bad := column.notna() & ~np.isfinite(numbers)).any():
-        raise ValueError(
-            f"Column {column.name!r} must hold numbers, but it has "
-            f"{quote_all(column[bad].unique().tolist(), 3)}, first in data row {bad.argmax() + 1}. "
-            "Leave a missing value empty."
+        words = column[bad].unique().tolist()
+        advice = f" If that stands for no value, say missing={words}." if len(words) <= 3 else ""
+        raise InputError(
+            f"Column {column.name!r} must hold numbers, but it has {quote_all(words, 3)}, first "
+            f"in data row {bad.argmax() + 1}.{advice}"
         )
     return numbers
-
-
-def complete_rows(
-    frame: pd.DataFrame, names: Mapping[str, str] | None = None
-) -> tuple[pd.DataFrame, list[str]]:
-    """The rows with no gap, and a note if any were dropped. `names` are the user's column names."""
-    gaps = frame.isna().sum().rename(names or {}).sort_values(ascending=False, kind="stable")
-    kept = frame.dropna()
-    if len(kept) == len(frame):
-        return kept, []
-    where = quote_all(gaps.index[gaps > 0].tolist())
-    if kept.empty:
-        raise ValueError(f"Every row has a gap. The columns with most are {where}.")
-    return kept, [f"Dropped {len(frame) - len(kept):,} rows with no value for {where}."]
 
 
 def standardise(column: pd.Series) -> tuple[float, float]:
@@ -149,7 +151,7 @@ def standardise(column: pd.Series) -> tuple[float, float]:
     unit = column.abs().max() or 1.0
     spread = (column / unit).std(ddof=0)
     if not spread > 1e-14:
-        raise ValueError(f"Column {column.name!r} is constant, so it can tell us nothing.")
+        raise InputError(f"Column {column.name!r} is constant, so it can tell us nothing.")
     return float((column / unit).mean() * unit), float(spread * unit)
 
 

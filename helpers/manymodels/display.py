@@ -84,3 +84,8 @@ def quote_all(labels: Sequence[object], most: int = 6) -> str:
 def join_words(parts: Sequence[str]) -> str:
     """Write a list as in a sentence: "a, b and c"."""
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def count_of(count: int, thing: str, plural: str | None = None) -> str:
+    """Write "1 row" or "1,200 rows"."""
+    return f"{count:,} {thing if count == 1 else plural or thing + 's'}"

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from manymodels.display import Summary, format_odds, format_probability, join_words
+from manymodels.display import Summary, count_of, format_odds, format_probability, join_words
+from manymodels.meta.studies import ONE_STUDY
 
 if TYPE_CHECKING:
     from manymodels.detection.result import Ensemble
@@ -68,8 +69,17 @@ def table(data: pd.DataFrame) -> Summary:
     return Summary(title, [columns], data.attrs.get("notes", []))
 
 
-def ttest(test: "TTest", names: Sequence[object] = ("x", "y"), mu: float = 0) -> Report:
-    """A t-test. `names` are those of its samples, and `mu` is the value that was tested."""
+def ttest(test: "TTest", names: Sequence[object] = ("x", "y"), mu: float | None = None) -> Report:
+    """A t-test. `names` are those of its samples. `mu` is needed only after `ttest_from_stats`."""
+    mu = test.mu or mu or 0
+    variances = []
+    if test.spreads is not None:
+        variances = [
+            "Both models averaged over equal and unequal variances, at even odds, with a "
+            "Beta(1.5, 1.5) prior on the first group's share (Maier et al., 2025)."
+        ]
+    elif test.design == "Two-sample":
+        variances = ["The variances were taken to be equal."]
     what = names[0] if test.design == "One-sample" else f"{names[0]} minus {names[1]}"
     median, lower, upper = test.effect_size()
     return Report(
@@ -77,9 +87,11 @@ def ttest(test: "TTest", names: Sequence[object] = ("x", "y"), mu: float = 0) ->
             f"We compared the mean of {what} with {mu:g} by a Bayesian {test.design.lower()} "
             "t-test (Rouder et al., 2009), with a prior on the standardised effect δ.",
             test.hypotheses.describe(),
+            *variances,
+            *test.notes,
         ],
         [
-            f"The data, t({test.df:,.0f}) = {test.t:.2f}, gave "
+            f"The data, {test.describe_statistic()}, gave "
             f"{_evidence(test.log_bf('effect'), 'the effect model')}.",
             _range(test.robustness(test.scale * np.geomspace(0.5, 2, 9))),
             f"Assuming an effect, the median δ was {median:.2f}, 95% interval "
@@ -103,18 +115,22 @@ def meta_analysis(result: "MetaAnalysis") -> Report:
     """A meta-analysis."""
     log_bf, delta = result.inclusion()["log_bf"], result.estimates(conditional=True).loc["delta"]
     scales = result.scale * np.geomspace(0.5, 2, 9)
+    heterogeneity = f"They gave {_evidence(log_bf['heterogeneity'], 'heterogeneity')}."
+    is_alone = len(result.data) == 1
     return Report(
         [
-            f"We averaged over fixed- and random-effects models of {len(result.data):,} estimates, "
-            "each with and without an effect (Gronau et al., 2017).",
+            "We averaged over fixed- and random-effects models of "
+            f"{count_of(len(result.data), 'estimate')}, each with and without "
+            "an effect (Gronau et al., 2017).",
+            *result.notes,
             result.describe(),
             f"The models' prior probabilities were {_priors(result)}.",
             "The estimates were treated as independent, with no correction for publication bias.",
         ],
         [
-            f"The studies gave {_evidence(log_bf['effect'], 'an effect')}.",
+            f"The data gave {_evidence(log_bf['effect'], 'an effect')}.",
             _range(result.robustness(scales)["effect"]),
-            f"They gave {_evidence(log_bf['heterogeneity'], 'heterogeneity')}.",
+            ONE_STUDY if is_alone else heterogeneity,
             f"Assuming an effect, the median δ was {delta['median']:.3f}, 95% interval "
             f"[{delta['lower']:.3f}, {delta['upper']:.3f}].",
         ],
@@ -134,7 +150,7 @@ def network(result: "Network") -> Report:
         [
             f"We averaged over Gaussian graphical models of {len(result.edges)} variables (Hinne "
             "et al., 2020), with a G-Wishart(3, I) prior (Roverato, 2002) and a prior probability "
-            f"of {result.edge_prior:.3g} for each edge.",
+            f"of {result.describe_edge_prior()}.",
             *result.notes,
             f"No edge probability had a Monte Carlo error above {pairs['error'].max():.3f}.",
         ],
@@ -163,6 +179,7 @@ def ensemble(result: "Ensemble") -> Report:
             f"We asked whether {counts.levels[0]!r} and {counts.levels[1]!r} differ in "
             "discriminability, bias, both or neither, with an ensemble of hierarchical models "
             f"(Singmann et al., 2018). There were {counts.describe()}",
+            *result.notes,
             f"The model classes were {classes}. Standardised effects had Cauchy priors with scale "
             f"{scales}. Each process had a prior probability of differing of "
             f"{join_words(list(dict.fromkeys(inclusion['prior'].map('{:.2g}'.format))))}.",
@@ -180,8 +197,8 @@ def ensemble(result: "Ensemble") -> Report:
     )
 
 
-def comparison(result: "ModelSet") -> Report:
-    """Any set of models from `compare`."""
+def comparison(result: "ModelSet", notes: Sequence[str] = ()) -> Report:
+    """Any set of models from `compare`. `notes` are sentences on the data, as `screen` gives."""
     ranked, methods = result.top(MOST_TERMS), {each.method for each in result.evidence.values()}
     bridged = " (Meng & Wong, 1996)" * any("bridge" in method for method in methods)
     shares = [f"{name} {format_probability(p)}" for name, p in ranked["posterior"].items()]
@@ -195,7 +212,7 @@ def comparison(result: "ModelSet") -> Report:
         f"{join_words(sorted(methods))}{bridged}, with prior probabilities of {_priors(result)}. "
         f"No Bayes factor had a numerical error above {result.table['error'].max():.1%}."
     )
-    return Report([method], results, result.problems)
+    return Report([method, *notes], results, result.problems)
 
 
 def _linear(result: "LinearModels", approach: str, extra: list[str]) -> Report:

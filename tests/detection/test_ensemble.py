@@ -13,7 +13,7 @@ DATA = mm.detection.simulate(effect=(0.7, 0), people=(14, 11), trials=200, seed=
 
 @pytest.fixture(scope="module")
 def result():
-    return mm.ensemble(DATA, seed=1)
+    return mm.ensemble(DATA, classes=["sdt", "threshold"], seed=1)
 
 
 def assert_routes_agree(data, **options):

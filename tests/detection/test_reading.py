@@ -48,7 +48,7 @@ def test_levels_pick_and_order_the_groups_and_dropped_rows_are_counted():
     counts = read_counts(data, levels=["low", "high"])
     assert counts.describe().startswith("19 and 20 people")
     assert "216 rows with another value" in repr(counts)
-    assert "Dropped 1 rows with no value for 'response'" in repr(counts)
+    assert "Dropped 1 row with no value for 'response'" in repr(counts)
 
 
 def test_a_person_with_no_lures_is_flagged():
@@ -70,7 +70,7 @@ def test_a_person_with_no_lures_is_flagged():
         (TRIALS, {"condition": "group"}, "use group="),
         (TRIALS, {"item": "participant"}, "occurs twice"),
         (TRIALS, {"classes": ["slots"]}, "no model class 'slots'"),
-        (TRIALS, {"weights": [1, 2, 3]}, "needs 2 numbers"),
+        (TRIALS, {"weights": [1, 2]}, "needs 3 numbers"),
         (TRIALS, {"scales": [0]}, "scales must"),
         (TRIALS, {"method": "slow"}, "method must"),
         (changed(COUNTS, "hits", [2], 31), {}, "'hits' exceeds 'n_signal' for participant '3'"),

@@ -5,6 +5,8 @@ import pytest
 
 import manymodels as mm
 
+PAPER = ["sdt", "threshold"]
+
 
 def assert_table(result, sdt, threshold):
     assert result.reliable
@@ -22,7 +24,9 @@ def answered(scap):
 
 
 def test_simulated_sternberg():
-    result = mm.ensemble(mm.datasets.load("simulated_sternberg"), item="item", seed=1)
+    result = mm.ensemble(
+        mm.datasets.load("simulated_sternberg"), item="item", classes=PAPER, seed=1
+    )
     assert_table(
         result, [556, 212, 156, 77, 631, 183, 132, 54], [496, 222, 191, 91, 568, 199, 169, 64]
     )
@@ -40,7 +44,7 @@ def test_simulated_sternberg():
 
 
 def test_source_monitoring():
-    result = mm.ensemble(mm.datasets.load("source_monitoring_recognition"), seed=1)
+    result = mm.ensemble(mm.datasets.load("source_monitoring_recognition"), classes=PAPER, seed=1)
     assert_table(
         result, [471, 295, 68, 166, 553, 262, 57, 127], [345, 413, 99, 142, 410, 398, 88, 104]
     )
@@ -48,7 +52,9 @@ def test_source_monitoring():
 
 def test_scap_digit_span(answered):
     controls = answered.query("diagnosis == 'CONTROL' and (digit_span >= 34 or digit_span <= 27)")
-    result = mm.ensemble(controls.assign(group=controls["digit_span"] < 30), item="trial", seed=1)
+    result = mm.ensemble(
+        controls.assign(group=controls["digit_span"] < 30), item="trial", classes=PAPER, seed=1
+    )
     assert "37 and 37 people (separate groups), 3,470 trials" in repr(result)
     assert_table(
         result, [297, 406, 135, 161, 348, 400, 126, 126], [274, 463, 86, 178, 322, 463, 76, 139]
@@ -56,7 +62,9 @@ def test_scap_digit_span(answered):
 
 
 def test_scap_diagnosis(answered):
-    result = mm.ensemble(answered, group="diagnosis", levels=["ADHD", "SCHZ"], item="trial", seed=1)
+    result = mm.ensemble(
+        answered, group="diagnosis", levels=["ADHD", "SCHZ"], item="trial", classes=PAPER, seed=1
+    )
     assert "41 and 48 people (separate groups), 4,022 trials" in repr(result)
     assert_table(
         result, [274, 345, 58, 323, 327, 331, 51, 292], [37, 708, 12, 243, 41, 752, 10, 197]

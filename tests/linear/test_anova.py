@@ -107,7 +107,7 @@ def test_covariates_alone_are_a_regression():
 def test_two_levels_are_a_t_test_and_unused_levels_change_nothing():
     data = factorial(60, 1, a=3)
     data = data.assign(a=pd.Categorical(data["a"], ["w", "v", "u"])).query("a != 'v'")
-    test = mm.ttest(data["y"][data["a"] == "u"], data["y"][data["a"] == "w"])
+    test = mm.ttest(data["y"][data["a"] == "u"], data["y"][data["a"] == "w"], equal_variances=True)
     result = mm.anova("y ~ a", data, seed=1)
     assert result.log_bf("a") == pytest.approx(test.log_bf("effect"), abs=0.005)
     draws = result.draws(model="a", size=20_000, seed=1)["posterior"]
@@ -225,9 +225,9 @@ def test_predictions_for_a_new_person_include_people_s_differences():
         ("len ~ supp", TEETH.assign(supp=["vc", *TEETH["supp"][1:]]), {}, "differ only in case"),
         (
             "dose ~ len",
-            TEETH.assign(len=["n/a", *TEETH["len"][1:]]),
+            TEETH.assign(len=["absent", *TEETH["len"][1:]]),
             {},
-            "mixes numbers with 'n/a'",
+            "mixes numbers with 'absent'",
         ),
         ("len ~ supp", TEETH.assign(id=range(60)), {"participant": "id"}, "one row a person"),
         ("RT ~ shape * color", pd.concat([PUZZLES] * 2), {"participant": "ID"}, "duplicated"),

@@ -115,7 +115,10 @@ def test_statistics_match_scipy_in_any_unit(unit):
         stats.ttest_rel(x, y).statistic
     )
     t = stats.ttest_ind(x, y[:9]).statistic
-    assert mm.ttest(x * unit, y[:9] * unit).log_bf("effect") == pytest.approx(log_bf(t, 15, 9))
+    pooled = mm.ttest(x * unit, y[:9] * unit, equal_variances=True)
+    assert pooled.log_bf("effect") == pytest.approx(log_bf(t, 15, 9))
+    averaged = mm.ttest(x * unit, y[:9] * unit).log_bf("effect")
+    assert averaged == pytest.approx(mm.ttest(x, y[:9]).log_bf("effect"))
 
 
 def test_pairs_stay_aligned_around_gaps():
@@ -163,7 +166,7 @@ def test_plots_draw_the_results():
             lambda: mm.ttest(pd.Series([1, 2, 4]), pd.Series([1, 2, 3], [2, 1, 0]), paired=True),
             "row labels",
         ),
-        (lambda: mm.ttest(["1", "two"]), "only numbers"),
+        (lambda: mm.ttest(["1", "two"]), "must hold numbers"),
         (lambda: mm.ttest([1, np.inf]), "infinite"),
         (lambda: mm.ttest(np.eye(2)), "one column"),
         (lambda: mm.ttest(SLEEP, alternative="up"), "two-sided"),

@@ -148,7 +148,7 @@ def test_impossible_rows_are_named_and_gaps_counted():
         mm.meta_analysis(LABS.assign(se=LABS["se"] * 100))
     with pytest.raises(TypeError, match="heterogeneity must be a frozen"):
         mm.meta_analysis(LABS, heterogeneity=0.15)
-    assert "Dropped 1 rows" in repr(mm.meta_analysis(LABS.assign(d=[np.nan, *LABS["d"][1:]])))
+    assert "Dropped 1 row " in repr(mm.meta_analysis(LABS.assign(d=[np.nan, *LABS["d"][1:]])))
 
 
 def test_group_sizes_never_change_the_four_models_and_must_fit_the_errors():

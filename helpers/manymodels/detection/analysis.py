@@ -18,7 +18,7 @@ from manymodels.detection.model import build_model
 from manymodels.detection.reweighting import Prior, Source
 from manymodels.evidence.density import Density
 from manymodels.evidence.estimate import Evidence
-from manymodels.evidence.sampling import Fit
+from manymodels.evidence.sampling import Allowance, Fit
 from manymodels.progress import Progress
 
 FIRST_DRAWS = 750
@@ -52,9 +52,14 @@ class ClassAnalysis:
     """Fits one model class until every probability has the wanted standard error."""
 
     def __init__(
-        self, model_class: ModelClass, counts: Counts, scales: tuple[float, ...], seed: int
+        self,
+        model_class: ModelClass,
+        counts: Counts,
+        scales: tuple[float, ...],
+        seed: int,
+        allowance: Allowance,
     ) -> None:
-        self.model_class, self.scales = model_class, scales
+        self.model_class, self.scales, self._allowance = model_class, scales, allowance
         self.counts = counts.with_items_of(model_class.varies_by_item)
         self._rng = np.random.default_rng(seed)
         self.priors: list[list[Prior]] = [
@@ -139,7 +144,13 @@ class ClassAnalysis:
 
     def _add_fit(self, density: Density, prior: Prior, progress: Progress) -> None:
         progress.step(f"{self.model_class.name}, {_name(prior)}: sampling")
-        fit = Fit(density.with_data(scale=np.array(prior)), FIRST_DRAWS, self._rng, progress)
+        fit = Fit(
+            density.with_data(scale=np.array(prior)),
+            FIRST_DRAWS,
+            self._rng,
+            progress,
+            self._allowance,
+        )
         self._sources[prior] = Source(
             fit, prior, self.model_class, self.counts, int(self._rng.integers(2**62))
         )

@@ -1,12 +1,16 @@
 """Both theories' classical measures, computed from each person's counts alone."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import pandas as pd
 from scipy.special import ndtri
 
-from manymodels.detection.coding import Codes, Coding
-from manymodels.detection.reading import COUNT_COLUMNS, as_counts, select_columns
+from manymodels.detection.coding import Codes, Coding, check_responses
+from manymodels.detection.reading import COUNT_COLUMNS, as_counts, decoded_rows, screen_trials
+from manymodels.errors import InputError
+from manymodels.screening.missing import Missing
+from manymodels.screening.screen import Duplicates
 
 
 def measures(
@@ -17,9 +21,11 @@ def measures(
     set_size: str | float | None = None,
     correction: float = 0.5,
     *,
-    accuracy: str | None = None,
+    accuracy: str | Literal[False] | None = None,
     signal_codes: Codes = None,
     response_codes: Codes = None,
+    missing: Missing = None,
+    duplicates: Duplicates = None,
 ) -> pd.DataFrame:
     """Counts, rates, d′, both criteria, D, g and Cowan's K, with a row for each person.
 
@@ -29,24 +35,29 @@ def measures(
     missing measures.
 
     Args:
-        data: Trials or counts, as for `ensemble`. Rows with a gap in a needed column are dropped.
+        data: Trials or counts, as for `ensemble`. Rows with a gap in a needed column are dropped,
+            and counted in the result's `attrs["notes"]`.
         by: The column or columns that pick out a row of the result.
         signal: The column that says whether the right answer was yes.
         response: The column that says whether the answer was yes.
         set_size: The number of items to remember, or the column that holds it, for K. A column
             is added to `by`.
         correction: 0 turns the correction off.
-        accuracy: As for `ensemble`, like `signal_codes` and `response_codes`.
+        accuracy: As for `ensemble`, like `signal_codes`, `response_codes`, `missing` and
+            `duplicates`.
     """
     if not correction >= 0:
-        raise ValueError(f"correction must be 0 or more; got {correction}.")
+        raise InputError(f"correction must be 0 or more; got {correction}.")
     keys = [by] if isinstance(by, str) else list(by)
     if isinstance(set_size, str) and set_size not in keys:
         keys.append(set_size)
     roles = {f"key {at}" if at else "participant": key for at, key in enumerate(keys)}
     coding = Coding(signal, response, accuracy, signal_codes, response_codes)
-    frame, _ = select_columns(data, roles, coding)
-    counts = as_counts(coding.decode(frame)[0].dropna())
+    screen, columns = screen_trials(data, roles, {}, coding, missing, duplicates)
+    frame = decoded_rows(screen, columns, coding)
+    if "response" in frame and not accuracy:
+        check_responses(frame, response, is_sure=accuracy is False)
+    counts = as_counts(frame)
     table = counts.groupby(list(roles))[COUNT_COLUMNS].sum().astype(int).rename_axis(keys)
 
     hits, n_signal, false_alarms, n_noise = (table[name] for name in COUNT_COLUMNS)
@@ -66,4 +77,6 @@ def measures(
         table["K"] = table["D"] * table.index.get_level_values(set_size).astype(float)
     elif set_size is not None:
         table["K"] = table["D"] * set_size
-    return table.assign(complete=complete)
+    table = table.assign(complete=complete)
+    table.attrs = {"notes": screen.notes}
+    return table

@@ -7,21 +7,30 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from manymodels.columns import check_frame, find_column, fold, has_column
 from manymodels.detection.analysis import ClassAnalysis
+from manymodels.detection.ceilings import allowance_for
 from manymodels.detection.classes import ModelClass, find_classes
 from manymodels.detection.coding import Codes
 from manymodels.detection.hypotheses import HYPOTHESES
 from manymodels.detection.reading import read_counts
 from manymodels.detection.result import Ensemble
+from manymodels.errors import InputError
 from manymodels.evidence.estimate import warn_unreliable
+from manymodels.evidence.sampling import Allowance
 from manymodels.evidence.weights import Weights, normalise
 from manymodels.progress import Progress
+from manymodels.screening.missing import Missing
+from manymodels.screening.screen import Between, Duplicates
+
+# Each theory has one vote. Signal detection's is shared between two meanings of "bias".
+DEFAULT_WEIGHTS = {"sdt": 0.25, "threshold": 0.5, "midpoint": 0.25}
 
 
 def ensemble(
     data: pd.DataFrame,
     participant: str = "participant",
-    group: str = "group",
+    group: str | None = None,
     signal: str = "signal",
     response: str = "response",
     item: str | None = None,
@@ -29,27 +38,31 @@ def ensemble(
     seed: int | np.random.Generator | None = None,
     *,
     condition: str | None = None,
-    accuracy: str | None = None,
+    accuracy: str | Literal[False] | None = None,
     signal_codes: Codes = None,
     response_codes: Codes = None,
-    classes: Iterable[str | ModelClass] = ("sdt", "threshold"),
+    classes: Iterable[str | ModelClass] | None = None,
     scales: float | Sequence[float] = (0.5, 2**0.5 / 2),
     weights: Weights = None,
     prior: Weights = None,
     method: Literal["fast", "bridge"] = "fast",
     precision: float = 0.005,
     progress: bool = True,
+    persist: bool = False,
+    between: Between = None,
+    missing: Missing = None,
+    duplicates: Duplicates = None,
 ) -> Ensemble:
     """Ask whether two groups or conditions differ in discriminability, bias, both or neither.
 
     Each model class gives the four hypotheses posterior probabilities, at each prior scale. The
-    ensemble is their mean.
+    ensemble is their weighted mean.
 
     Args:
         data: A row a trial, or rows of counts with the columns `hits`, `n_signal`,
             `false_alarms` and `n_noise`. Rows with a gap in a needed column are dropped.
         participant: The column that names the person.
-        group: The column that names their group.
+        group: The column that names their group: by default "group", if there is no `condition`.
         signal: The column that says whether the right answer was yes.
         response: The column that says whether they answered yes. Both take 1/0, true/false,
             yes/no, old/new, target/lure, signal/noise or present/absent, in any letter case.
@@ -59,37 +72,45 @@ def ensemble(
         seed: The same seed gives the same numbers.
         condition: In place of `group`, a column that varies within each person.
         accuracy: In place of `response`, a column that says whether the answer was correct.
+            False says that `response` holds the answers, although it looks like accuracy.
         signal_codes: What any other codes in `signal` mean, as in {1: "yes", 2: "no"}.
         response_codes: The same for the answers, as in {"j": "yes", "f": "no", "q": None}. A trial
             whose answer is blank, "none" or "timeout", or maps to None, is dropped and counted.
-        classes: Any of "sdt", "threshold" and "midpoint", or your own `ModelClass`.
+            If a blank is an answer, as in go/no-go, map it: {"space": "yes", None: "no"}.
+        classes: Any of "sdt", "threshold" and "midpoint", or your own `ModelClass`. By default
+            all three. ["sdt", "threshold"] is the paper's analysis.
         scales: The scales r of the Cauchy prior on the standardised effect δ.
-        weights: Each class's weight in the pool. Equal by default.
+        weights: Each class's weight in the pool. Classes that you name have equal weights. By
+            default "threshold" has ½, and "sdt" and "midpoint" have ¼ each.
         prior: The prior probability of each hypothesis. Equal by default.
         method: "fast" fits the model "both" and reweights its draws. "bridge" is the paper's
             route: a fit and a bridge estimate for every model.
         precision: Sampling goes on, up to 64,000 draws a fit, until no probability has a larger
             Monte Carlo standard error than this.
         progress: Whether to show a progress line.
+        persist: Go on sampling however long it takes, where data that are very few or at ceiling
+            would otherwise be refused.
+        between: The column of groups, if each group's people are numbered afresh.
+        missing: Codes for no value, such as [999]; or [] if there are none. See `screen`.
+        duplicates: Whether to "drop" or "keep" rows that look like copies of earlier ones.
     """
-    if condition is not None and group != "group":
-        raise ValueError(
-            "Give group= (different people) or condition= (the same people), not both."
-        )
+    level = choose_level(data, group, condition)
     if method not in ("fast", "bridge"):
-        raise ValueError(f'method must be "fast" or "bridge"; got {method!r}.')
+        raise InputError(f'method must be "fast" or "bridge"; got {method!r}.')
     if not 0 < precision < 1:
-        raise ValueError(f"precision must be between 0 and 1; got {precision}.")
+        raise InputError(f"precision must be between 0 and 1; got {precision}.")
     widths = tuple(dict.fromkeys(np.atleast_1d(scales).astype(float).tolist()))
     if not widths or not all(0.01 <= width <= 100 for width in widths):
-        raise ValueError(f"scales must be one or more numbers from 0.01 to 100; got {scales}.")
+        raise InputError(f"scales must be one or more numbers from 0.01 to 100; got {scales}.")
+    if classes is None:
+        classes, weights = list(DEFAULT_WEIGHTS), DEFAULT_WEIGHTS if weights is None else weights
     model_classes = find_classes(classes)
     class_weights = normalise(weights, [each.name for each in model_classes], "weights")
     hypothesis_prior = normalise(prior, HYPOTHESES, "prior")
     counts = read_counts(
         data,
         participant=participant,
-        level=group if condition is None else condition,
+        level=level,
         signal=signal,
         response=response,
         item=item,
@@ -98,16 +119,37 @@ def ensemble(
         accuracy=accuracy,
         signal_codes=signal_codes,
         response_codes=response_codes,
+        between=between,
+        missing=missing,
+        duplicates=duplicates,
     )
 
+    allowance = Allowance() if persist else allowance_for(counts, len(model_classes))
     root = int(np.random.default_rng(seed).integers(2**62))
     analyses = {}
     with Progress(progress) as line:
         for each in model_classes:
             # Seeded by name, so that adding a class leaves the others' numbers as they were.
-            analysis = ClassAnalysis(each, counts, widths, root + zlib.crc32(each.name.encode()))
+            own_seed = root + zlib.crc32(each.name.encode())
+            analysis = ClassAnalysis(each, counts, widths, own_seed, allowance)
             analysis.run(method == "bridge", hypothesis_prior, precision, line)
             analyses[each.name] = analysis
     result = Ensemble(analyses, counts, class_weights, hypothesis_prior, precision, root)
     warn_unreliable(result.problems)
     return result
+
+
+def choose_level(data: pd.DataFrame, group: str | None, condition: str | None) -> str:
+    """The one column whose two levels are compared."""
+    if condition is None:
+        return group or "group"
+    check_frame(data)
+    # "group" is the usual name, and may have been passed on without being meant.
+    if group is None or (group == "group" and not has_column(data, group)):
+        return condition
+    if fold(group) == fold(condition) or find_column(data, group).nunique() == 1:
+        return condition
+    raise InputError(
+        "An ensemble compares groups or conditions, not both at once. Leave out condition= to "
+        "compare the groups, or group= to compare the conditions over everyone."
+    )

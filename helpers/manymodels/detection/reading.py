@@ -1,21 +1,18 @@
 """From a user's data frame to `Counts`, refusing whatever is unclear."""
 
 from collections.abc import Sequence
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from manymodels.columns import (
-    check_frame,
-    check_spelling,
-    choose_two,
-    complete_rows,
-    find_column,
-    has_column,
-)
-from manymodels.detection.coding import Codes, Coding
+from manymodels.columns import check_frame, has_column
+from manymodels.detection.coding import Codes, Coding, check_responses
 from manymodels.detection.counts import Cells, Counts
-from manymodels.display import quote_all
+from manymodels.display import count_of, quote_all
+from manymodels.errors import InputError
+from manymodels.screening.missing import Missing
+from manymodels.screening.screen import Between, Duplicates, Screen
 
 COUNT_COLUMNS = ["hits", "n_signal", "false_alarms", "n_noise"]
 MOST_UNITS = 20_000
@@ -32,25 +29,28 @@ def read_counts(
     item: str | None = None,
     levels: Sequence[object] | None = None,
     within: bool = False,
-    accuracy: str | None = None,
+    accuracy: str | Literal[False] | None = None,
     signal_codes: Codes = None,
     response_codes: Codes = None,
+    between: Between = None,
+    missing: Missing = None,
+    duplicates: Duplicates = None,
 ) -> Counts:
     """Read and check data as `ensemble` does, without fitting anything.
 
     `level` names the column of groups or, if `within`, of conditions.
     """
-    labels = {"participant": participant, "level": level} | ({"item": item} if item else {})
     coding = Coding(signal, response, accuracy, signal_codes, response_codes)
-    frame, roles = select_columns(data, labels, coding)
-    check_spelling(frame["participant"].rename(participant))
-    chosen = choose_two(frame["level"].rename(level), levels)
-    wanted = frame["level"].isin(chosen) | frame["level"].isna()
-    frame, notes = coding.decode(frame[wanted])
-    if other := int((~wanted).sum()):
-        notes.append(f"Left out {other:,} rows with another value of {level!r}.")
-    frame, dropped = complete_rows(frame, roles)
-    frame, notes = as_counts(frame), notes + dropped
+    identifiers = {"participant": participant} | ({"item": item} if item else {})
+    screen, roles = screen_trials(data, identifiers, {"level": level}, coding, missing, duplicates)
+    chosen = screen.keep_two_levels(roles["level"], levels)
+    frame = decoded_rows(screen, roles, coding)
+    frame["participant"] = screen.people(participant, [roles["level"]], between or ())
+    if "response" in frame and not accuracy:
+        check_responses(frame, response, is_sure=accuracy is False)
+    frame, notes = as_counts(frame), screen.notes
+    if empty := int((frame["n_signal"] + frame["n_noise"] == 0).sum()):
+        notes.append(f"Dropped {count_of(empty, 'row')} with no trials.")
     frame = frame[frame["n_signal"] + frame["n_noise"] > 0]
     _check_design(frame, chosen, level, within)
     _check_above_chance(frame)
@@ -60,7 +60,7 @@ def read_counts(
     person, participants = _number(frame["participant"])
     item_number, items = _number(frame["item"]) if item else (np.zeros_like(person), [])
     if item and len(items) < 2:
-        raise ValueError(f"Column {item!r} has a single item. Leave out item=.")
+        raise InputError(f"Column {item!r} has a single item. Leave out item=.")
     second = (frame["level"] == chosen[1]).to_numpy(dtype=np.int64)
 
     def cells(yes: str, total: str) -> Cells:
@@ -70,7 +70,7 @@ def read_counts(
     signal_cells, noise_cells = cells("hits", "n_signal"), cells("false_alarms", "n_noise")
     size = len(signal_cells.yes) + len(noise_cells.yes)
     if max(len(participants), len(items)) > MOST_UNITS or size > MOST_CELLS:
-        raise ValueError(
+        raise InputError(
             f"There are {len(participants):,} people, {len(items):,} items and {size:,} "
             f"combinations of the two. The limits are {MOST_UNITS:,}, {MOST_UNITS:,} and "
             f"{MOST_CELLS:,}. Without item=, the number of trials does not matter."
@@ -78,22 +78,42 @@ def read_counts(
     return Counts(signal_cells, noise_cells, participants, chosen, items, within, tuple(notes))
 
 
-def select_columns(
-    data: pd.DataFrame, labels: dict[str, str], coding: Coding
-) -> tuple[pd.DataFrame, dict[str, str]]:
-    """Copy the labels and the trials or counts under their roles' names.
+def screen_trials(
+    data: pd.DataFrame,
+    identifiers: dict[str, str],
+    labels: dict[str, str],
+    coding: Coding,
+    missing: Missing,
+    duplicates: Duplicates,
+) -> tuple[Screen, dict[str, Any]]:
+    """Screen the columns that have these roles, and those of the trials or counts.
 
-    Returns the copy, and the user's name for each of its columns.
+    Returns the screen, and the column of each role.
     """
     check_frame(data)
     has_counts = any(has_column(data, name) for name in COUNT_COLUMNS)
     is_trials = has_column(data, coding.columns["response"]) or not has_counts
-    roles = labels | (coding.columns if is_trials else {name: name for name in COUNT_COLUMNS})
-    columns = {role: find_column(data, name) for role, name in roles.items()}
-    used = pd.Index([column.name for column in columns.values()])
-    if used.has_duplicates:
-        raise ValueError(f"Column {used[used.duplicated()][0]!r} occurs twice in the arguments.")
-    return pd.DataFrame(columns), roles
+    answers, counts = (coding.columns, []) if is_trials else ({}, COUNT_COLUMNS)
+    screen = Screen(
+        data,
+        counts,
+        list(labels.values()),
+        list(identifiers.values()),
+        list(answers.values()),
+        missing=missing,
+        duplicates=duplicates,
+    )
+    roles = [*counts, *labels, *identifiers, *answers]
+    return screen, dict(zip(roles, screen.frame.columns, strict=True))
+
+
+def decoded_rows(screen: Screen, roles: dict[str, Any], coding: Coding) -> pd.DataFrame:
+    """The complete rows under their roles' names, with yes and no as 1 and 0."""
+    frame, notes = coding.decode(screen.frame.set_axis(list(roles), axis=1))
+    screen.frame = frame.set_axis(list(roles.values()), axis=1)
+    screen.notes = notes + screen.notes
+    screen.drop_gaps()
+    return frame.loc[screen.frame.index]
 
 
 def as_counts(frame: pd.DataFrame) -> pd.DataFrame:
@@ -125,29 +145,30 @@ def _check_counts(frame: pd.DataFrame) -> pd.DataFrame:
     faults["'false_alarms' exceeds 'n_noise'"] = counts["false_alarms"] > counts["n_noise"]
     for fault, rows in faults.items():
         if rows.any():
-            raise ValueError(f"{fault} for participant {_people(frame, rows)}.")
+            raise InputError(f"{fault} for participant {_people(frame, rows)}.")
     return frame.assign(**{name: counts[name] for name in COUNT_COLUMNS})
 
 
 def _check_design(frame: pd.DataFrame, levels: list[object], name: str, within: bool) -> None:
     in_both = frame.groupby("participant")["level"].transform("nunique") > 1
     if not within and in_both.any():
-        raise ValueError(
-            f"Participant {_people(frame, in_both)} is in both groups of {name!r}. Give different "
-            f"people different labels or, if everyone did both, use condition={name!r}."
+        raise InputError(
+            f"Participant {_people(frame, in_both)} is in both groups of {name!r}. If those are "
+            f"different people, numbered afresh, say between={[name]}. If everyone did both, use "
+            f"condition={name!r} in place of group=."
         )
     if within and frame.loc[in_both, "participant"].nunique() < 2:
-        raise ValueError(
+        raise InputError(
             f"Fewer than two people have both conditions of {name!r}. If they are separate "
             f"groups of people, use group={name!r}."
         )
     for level in levels:
         rows = frame[frame["level"] == level]
         if rows["participant"].nunique() < 2:
-            raise ValueError(f"Level {level!r} of {name!r} has fewer than two people with answers.")
+            raise InputError(f"Level {level!r} of {name!r} has fewer than two people with answers.")
         for kind in ("signal", "noise"):
             if not rows[f"n_{kind}"].any():
-                raise ValueError(
+                raise InputError(
                     f"Level {level!r} of {name!r} has no {kind} trials, so discriminability "
                     "cannot be told from bias."
                 )
@@ -159,7 +180,7 @@ def _check_above_chance(frame: pd.DataFrame) -> None:
         hit_rate, false_alarm_rate = hits / n_signal, false_alarms / n_noise
         largest_error = np.sqrt(0.25 / n_signal + 0.25 / n_noise)
         if false_alarm_rate - hit_rate > max(0.1, 4 * largest_error):
-            raise ValueError(
+            raise InputError(
                 f"Level {level!r} says yes more often to noise ({false_alarm_rate:.0%}) than to "
                 f"signals ({hit_rate:.0%}), which no detection model allows. "
                 "Are the codes reversed?"
@@ -172,10 +193,8 @@ def _note_odd_people(frame: pd.DataFrame) -> list[str]:
     backwards = gap > 3 * np.sqrt(0.25 / totals["n_signal"] + 0.25 / totals["n_noise"])
     notes = [f"Participant {_people(frame, backwards)} is far below chance. Were the keys swapped?"]
     if frame.loc[backwards, "participant"].nunique() > max(2, frame["participant"].nunique() / 5):
-        raise ValueError(f"{notes[0]} If they were counterbalanced, recode them or use accuracy=.")
+        raise InputError(f"{notes[0]} If they were counterbalanced, recode them or use accuracy=.")
     notes *= bool(backwards.any())
-    if "response" not in frame and "item" not in frame and (twice := frame.duplicated()).any():
-        notes.append(f"Participant {_people(frame, twice)} has identical rows, which were added.")
     return notes
 
 

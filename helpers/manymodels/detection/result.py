@@ -15,7 +15,7 @@ from manymodels.detection.analysis import ClassAnalysis
 from manymodels.detection.counts import Counts
 from manymodels.detection.hypotheses import DIFFERS, HYPOTHESES, PROCESSES, find_hypothesis
 from manymodels.display import Displayed, Summary, format_probability, quote_all
-from manymodels.evidence.estimate import Evidence
+from manymodels.evidence.estimate import Evidence, fingerprint
 from manymodels.evidence.model_set import format_inclusion, mark_unreliable
 from manymodels.evidence.weights import Weights, normalise
 
@@ -45,9 +45,19 @@ class Ensemble(Displayed):
         return self._counts
 
     @property
+    def notes(self) -> list[str]:
+        """How the codes were read, and what was dropped, with counts."""
+        return list(self._counts.notes)
+
+    @property
     def weights(self) -> pd.Series:
         """Each class's weight in the pool."""
         return pd.Series(self._weights, pd.Index(self._analyses, name="class"), name="weight")
+
+    @property
+    def prior(self) -> pd.Series:
+        """The hypotheses' prior probabilities."""
+        return pd.Series(self._prior, HYPOTHESES, name="prior")
 
     @property
     def table(self) -> pd.DataFrame:
@@ -221,9 +231,12 @@ class Ensemble(Displayed):
         `rescaled=False` it is the same model in the textbook non-centred form.
         """
         analysis = self._analysis(model_class)
-        return analysis.model(
-            analysis.priors[analysis.locate(scale)][find_hypothesis(hypothesis)], rescaled
-        )
+        prior = analysis.priors[analysis.locate(scale)][find_hypothesis(hypothesis)]
+        model = analysis.model(prior, rescaled)
+        # Classes sum the same trials in different ways, and their evidence is still comparable.
+        observed = fingerprint([analysis.counts.signal.yes, analysis.counts.noise.yes])
+        model.data_ids = {observed: self._counts.fingerprint}
+        return model
 
     @property
     def _largest_error(self) -> float:

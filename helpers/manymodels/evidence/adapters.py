@@ -83,7 +83,9 @@ class PyMCAdapter:
         """A fingerprint of the observations, whatever their order or names."""
         if not self.model.observed_RVs:
             return None
-        return fingerprint(self.observations())
+        own = fingerprint(self.observations())
+        # A model of summed trials may say which trials those were.
+        return getattr(self.model, "data_ids", {}).get(own, own)
 
     def check_fitted_to_same_data(self, draws: xr.DataTree) -> None:
         """Refuse draws that record other observations than the model holds."""
@@ -91,7 +93,9 @@ class PyMCAdapter:
         recorded: Any = draws.children.get("observed_data", {})
         if not (names and all(name in recorded for name in names)):
             return
-        if fingerprint([recorded[name].to_numpy() for name in names]) != self.data_id():
+        if fingerprint([recorded[name].to_numpy() for name in names]) != fingerprint(
+            self.observations()
+        ):
             raise ValueError("These draws come from other data than the model now holds.")
 
     def _own_variables(self, draws: xr.DataTree) -> xr.Dataset:

@@ -88,7 +88,10 @@ class Density:
             values = column.reshape(points.shape[:2] + column.shape[1:])
             given = self.model.named_vars_to_dims.get(variable.name) or [None] * variable.ndim
             dims = [dim or f"{variable.name}_dim_{axis}" for axis, dim in enumerate(given)]
-            named[variable.name] = (["chain", "draw", *dims], values)
+            # A value that all observations share, such as a lone intercept, is computed only once.
+            sizes = [len(self.model.coords.get(dim) or [0]) for dim in dims]
+            values = np.broadcast_to(values, np.broadcast_shapes(values.shape, tuple(sizes)))
+            named[variable.name] = (["chain", "draw", *dims], values.copy())
         dataset = xr.Dataset(named)
         labels = {dim: self.model.coords.get(dim) or range(n) for dim, n in dataset.sizes.items()}
         return dataset.assign_coords({dim: list(values) for dim, values in labels.items()})

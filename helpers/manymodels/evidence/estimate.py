@@ -52,6 +52,7 @@ class Evidence(Displayed):
         data_id: A fingerprint of the observations, so that models of different data are never
             compared.
         fitted: The model and its draws, if there are any, for averaging over models.
+        relative: Whether the value is only relative to that of a null model.
     """
 
     log_value: float
@@ -61,6 +62,7 @@ class Evidence(Displayed):
     notes: tuple[str, ...] = ()
     data_id: str | None = None
     fitted: Fitted | None = None
+    relative: bool = False
 
     @property
     def posterior(self) -> "xr.DataTree":

@@ -87,7 +87,8 @@ class ModelSet(Displayed):
 
     def top(self, count: int = MODELS_SHOWN) -> pd.DataFrame:
         """The rows of `table` for the most probable models, best first."""
-        return self.table.nlargest(count, "posterior")
+        # Ranked in logs, because the probabilities of poor models all round to 0.
+        return self.table.iloc[np.argsort(-self._log_joint, kind="stable")[:count]]
 
     def log_bf(self, model: str, against: str | None = None) -> float:
         """The log Bayes factor for `model` against another (by default `reference`)."""
@@ -272,12 +273,19 @@ def _check_comparable(evidence: Mapping[str, Evidence]) -> None:
     for name, each in evidence.items():
         if not each.log_value < np.inf:
             raise ValueError(f"The log marginal likelihood of {name!r} is {each.log_value}.")
+    kinds = {each.relative: name for name, each in evidence.items() if each.method != "given"}
     by_data = {each.data_id: name for name, each in evidence.items() if each.data_id}
+    if len(kinds) > 1:
+        raise ValueError(
+            f"The evidence for {kinds[True]!r} is relative to its own analysis's null, and that "
+            f"for {kinds[False]!r} is a whole marginal likelihood, so they are on different "
+            "scales. Use marginal_likelihood for every model."
+        )
     if len(by_data) > 1:
         raise ValueError(
-            f"Models {quote_all(list(by_data.values()))} were fitted to different data, so their "
-            "marginal likelihoods cannot be compared. Fit every model to the same rows, with the "
-            "outcome on the same scale."
+            f"Models {quote_all(list(by_data.values()))} were fitted to different data, or are "
+            "relative to different nulls, so their evidence cannot be compared. Fit every model "
+            "to the same rows, with the outcome on the same scale."
         )
 
 

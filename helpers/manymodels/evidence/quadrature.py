@@ -1,13 +1,12 @@
 """The evidence for a model with one parameter and any SciPy prior, by quadrature."""
 
-import ast
 from collections.abc import Sequence, Set
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
-from scipy import stats
 
+from manymodels.evidence.distributions import check_prior, describe_prior
 from manymodels.evidence.draws import as_arviz
 
 if TYPE_CHECKING:
@@ -153,51 +152,3 @@ class Posterior:
                 break
             grid = np.linspace(around[0], around[-1], 17)
         return peak, max((around[-1] - around[0]) / 2, np.finfo(float).tiny)
-
-
-def check_prior(prior: Any, name: str = "prior") -> None:
-    """Insist on one frozen, continuous SciPy distribution with valid settings."""
-    if not isinstance(getattr(prior, "dist", None), stats.rv_continuous):
-        raise TypeError(
-            f"{name} must be a frozen continuous SciPy distribution, such as "
-            f"scipy.stats.cauchy(0, 0.707); got {prior!r}."
-        )
-    lowest, _ = prior.support()
-    if np.ndim(lowest) or np.isnan(lowest):
-        raise ValueError(f"The prior {describe_prior(prior)} needs single, valid settings.")
-
-
-def prior_settings(prior: Any) -> tuple[list[float], float, float]:
-    """A frozen distribution's shape parameters, location and scale."""
-    shapes = (prior.dist.shapes or "").replace(",", " ").split()
-    given = dict(zip([*shapes, "loc", "scale"], prior.args, strict=False)) | prior.kwds
-    return [given[name] for name in shapes], given.get("loc", 0.0), given.get("scale", 1.0)
-
-
-def rescale(prior: Any, scale: float) -> Any:
-    """The same distribution with another scale."""
-    shapes, location, _ = prior_settings(prior)
-    return prior.dist(*shapes, location, scale)
-
-
-def parse_prior(text: str) -> Any:
-    """A frozen SciPy distribution from text such as "t(3, 0.35, 0.102)"."""
-    try:
-        call: Any = ast.parse(text.strip(), mode="eval").body
-        family = vars(stats)[call.func.id.lower().replace("normal", "norm")]
-        named = {each.arg: float(ast.literal_eval(each.value)) for each in call.keywords}
-        prior = family.freeze(*(float(ast.literal_eval(each)) for each in call.args), **named)
-    except (SyntaxError, AttributeError, KeyError, TypeError, ValueError):
-        raise ValueError(
-            f"Cannot read the prior {text!r}. Name a distribution of scipy.stats and its settings, "
-            'as in "cauchy(0, 0.707)" or "t(3, 0.35, 0.102)".'
-        ) from None
-    check_prior(prior)
-    return prior
-
-
-def describe_prior(prior: Any) -> str:
-    """A frozen distribution as it would be typed."""
-    settings = [f"{np.round(value, 4)}" for value in prior.args]
-    settings += [f"{name}={np.round(value, 4)}" for name, value in prior.kwds.items()]
-    return f"{prior.dist.name}({', '.join(settings)})"

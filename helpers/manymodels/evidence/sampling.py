@@ -8,6 +8,7 @@ import nutpie
 import xarray as xr
 from nutpie.compiled_pyfunc import from_pyfunc
 
+from manymodels.errors import InputError
 from manymodels.evidence.density import Density
 from manymodels.evidence.diagnostics import diagnose
 from manymodels.evidence.ridges import find_ridges
@@ -20,6 +21,22 @@ MOST_DRAWS = 16_000
 CARE = ((150, 0.8), (200, 0.9), (300, 0.96), (600, 0.99))
 
 
+class Allowance:
+    """How many gradient steps some fits may spend on chains that fail their checks.
+
+    Steps are counted, and not seconds, so that every computer gives the same outcome.
+    """
+
+    def __init__(self, steps: float = np.inf, refusal: str = "") -> None:
+        self._left, self._refusal = steps, refusal
+
+    def spend(self, steps: float) -> None:
+        """Pay for a failed run, or refuse to go on."""
+        self._left -= steps
+        if self._left < 0:
+            raise InputError(self._refusal)
+
+
 class Fit:
     """Four chains that grow until their diagnostics pass, or reach `MOST_DRAWS` each.
 
@@ -29,8 +46,14 @@ class Fit:
     """
 
     def __init__(
-        self, density: Density, draws: int, rng: np.random.Generator, progress: Progress
+        self,
+        density: Density,
+        draws: int,
+        rng: np.random.Generator,
+        progress: Progress,
+        allowance: Allowance | None = None,
     ) -> None:
+        self._allowance = allowance or Allowance()
         self.density, self._rng, self._progress = density, rng, progress
         self._posterior: xr.Dataset | None = None
         self._care = 0
@@ -106,6 +129,8 @@ class Fit:
         self._posterior = None
         divergences = sum(int(each["diverging"].sum()) for each in self._stats)
         self.diagnostics = diagnose(self.points, divergences)
+        if self.diagnostics.problems:
+            self._allowance.spend(float(stats["n_steps"].sum()))
 
     def _run(
         self, density: Density, starts: np.ndarray, draws: int

@@ -1,5 +1,8 @@
 """The Savage–Dickey ratio, from the prior's exact density and a conditional posterior density."""
 
+import uuid
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,10 +11,10 @@ import pytensor.tensor as pt
 import xarray as xr
 from arviz_stats.base import array_stats
 from pytensor.graph.traversal import ancestors
-from scipy.special import logsumexp
+from scipy.special import logsumexp, softmax
 
 from manymodels.display import quote_all
-from manymodels.evidence.adapters import adapt
+from manymodels.evidence.adapters import FittedModel, PyMCAdapter, adapt
 from manymodels.evidence.density import Density, without_c
 from manymodels.evidence.estimate import Evidence, warn_unreliable
 from manymodels.evidence.marginal import read_draws, start_fit
@@ -21,6 +24,37 @@ from manymodels.progress import Progress
 
 MOST_DRAWS = 2000
 GRID = np.linspace(-7, 7, 71)
+
+
+@dataclass(frozen=True, eq=False)
+class _NullFit:
+    """The null model's posterior: the same draws, weighted by their density at the null."""
+
+    adapter: PyMCAdapter
+    density: Density
+    points: np.ndarray
+    axis: int
+    null: float
+    log_heights: np.ndarray
+
+    @cached_property
+    def _fitted(self) -> FittedModel:
+        chances = softmax(self.log_heights)
+        points = np.random.default_rng(0).choice(self.points, len(self.points), p=chances)
+        points[:, self.axis] = self.null
+        draws = xr.DataTree.from_dict({"posterior": self.density.variables(points[None])})
+        return FittedModel(self.adapter, self.adapter.for_user(draws))
+
+    @property
+    def draws(self) -> xr.DataTree:
+        return self._fitted.draws
+
+    @property
+    def inputs(self) -> set[str]:
+        return self._fitted.inputs
+
+    def predict(self, data: Any, rng: np.random.Generator) -> xr.Dataset:
+        return self._fitted.predict(data, rng)
 
 
 @without_c
@@ -60,6 +94,7 @@ def savage_dickey(
         if posterior is None:
             fit = start_fit(adapter, 1000, rng, line)
             density, points, problems = fit.density, fit.points, fit.diagnostics.problems
+            posterior = adapter.for_user(fit.to_arviz())
         else:
             density, points, problems = read_draws(adapter, posterior, rng)
         line.step("Integrating")
@@ -79,8 +114,19 @@ def savage_dickey(
             "few of them. Write the null as its own model and use bridge sampling.",
         )
     warn_unreliable(problems)
-    effect = Evidence(float(log_prior - log_height), error, "Savage–Dickey", problems)
-    models = {"null": Evidence(0.0), "effect": effect}
+    # The evidence is relative to this model's own null, so it compares with nothing else.
+    test_id = uuid.uuid4().hex
+    fitted = FittedModel(adapter, posterior)
+    null_fit = _NullFit(adapter, density, np.concatenate(thinned), axis, null, log_heights)
+    log_bf = float(log_prior - log_height)
+    models = {
+        "null": Evidence(
+            0.0, method="Savage–Dickey", data_id=test_id, relative=True, fitted=null_fit
+        ),
+        "effect": Evidence(
+            log_bf, error, "Savage–Dickey", problems, (), test_id, fitted, relative=True
+        ),
+    }
     return ModelSet(models, title=f"Savage–Dickey test of {parameter} = {at:g}", notes=notes)
 
 

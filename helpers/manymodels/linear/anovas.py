@@ -8,16 +8,21 @@ import pandas as pd
 
 from manymodels.columns import listed, suggest
 from manymodels.display import join_words
+from manymodels.errors import InputError
 from manymodels.evidence.draws import summarise_draws
 from manymodels.evidence.estimate import warn_unreliable
 from manymodels.evidence.model_set import Seed
 from manymodels.linear.components import BlockModel, CrossProducts
 from manymodels.linear.design import Design
+from manymodels.linear.formulas import ParsedFormula
 from manymodels.linear.importance import draw_log_g, log_evidence
 from manymodels.linear.people import RandomEffects
 from manymodels.linear.results import Draws, LinearModels
+from manymodels.linear.rows import read_rows
 from manymodels.linear.space import ModelPrior, ModelSpace
 from manymodels.progress import Progress
+from manymodels.screening.missing import Missing
+from manymodels.screening.screen import Between, Duplicates, Participant
 
 MOST_MODELS = 10_000
 LARGEST_ERROR = 0.01
@@ -34,7 +39,7 @@ class Scales:
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
             if not 0.001 <= value <= 1000:
-                raise ValueError(f"The {name} scale must be from 0.001 to 1000; got {value}.")
+                raise InputError(f"The {name} scale must be from 0.001 to 1000; got {value}.")
 
 
 class Anova(LinearModels):
@@ -60,9 +65,11 @@ class Anova(LinearModels):
 
     @property
     def problems(self) -> tuple[str, ...]:
-        """Whether any Bayes factor missed the promised precision."""
+        """Whether any Bayes factor missed the promised precision, or one variance will not do."""
         worst = np.hypot(self._errors[1:].max(initial=0), self._errors[0])
-        return (f"A Bayes factor has an error of {worst:.1%}.",) * bool(worst > LARGEST_ERROR)
+        if worst > LARGEST_ERROR:
+            return (f"A Bayes factor has an error of {worst:.1%}.", *self._unequal_spreads)
+        return self._unequal_spreads
 
     def with_scale(self, scale: float) -> "Anova":
         """The same analysis with this scale for factors, and the covariates' in proportion."""
@@ -79,10 +86,10 @@ class Anova(LinearModels):
         design = self.design
         levels = design.factors_of(design.variables)
         if not levels:
-            raise ValueError("There are no cells: name any numeric categories in factors=.")
+            raise InputError("There are no cells: name any numeric categories in factors=.")
         for name in (chosen := listed(factors) or list(levels)):
             if name not in levels:
-                raise ValueError(f"{name!r} is not a factor. {suggest(name, levels)}")
+                raise InputError(f"{name!r} is not a factor. {suggest(name, levels)}")
         cells = pd.MultiIndex.from_product([levels[name] for name in chosen], names=chosen)
         # With effects that sum to zero, averaging over a factor just removes its terms.
         frame = design.frame.iloc[[0] * len(cells)].reset_index(drop=True)
@@ -155,7 +162,7 @@ def anova(
     data: pd.DataFrame,
     factors: str | Iterable[str] = (),
     covariates: str | Iterable[str] = (),
-    participant: str | None = None,
+    participant: Participant = None,
     slopes: bool = True,
     seed: Seed = None,
     *,
@@ -164,6 +171,10 @@ def anova(
     scale: float = 0.5,
     random_scale: float = 1.0,
     covariate_scale: float = 2**0.5 / 4,
+    between: Between = None,
+    missing: Missing = None,
+    duplicates: Duplicates = None,
+    continuous: bool = False,
 ) -> Anova:
     """Compare and average all the models that a formula's terms make, up to 10,000.
 
@@ -175,9 +186,11 @@ def anova(
         formula: The largest model, as in "post ~ pre + group * sex". Backticks quote odd names.
         data: A row an observation.
         factors: Columns to read as categories. Text columns are anyway.
-        covariates: Columns to read as amounts. Numeric columns are anyway, except that one with
-            three to six values must be named here or in `factors`.
-        participant: The column that names the person, if people have several rows.
+        covariates: Columns to read as amounts. Numeric columns are anyway, except that one that
+            could well be codes (three to six values, or up to a dozen consecutive whole numbers)
+            must be named here or in `factors`.
+        participant: The column that names the person, if people have several rows; or False if
+            every row is a different person, though some column seems to say otherwise.
         slopes: Whether people may differ in the effects that vary within them, and not only in
             their means.
         seed: The same seed gives the same numbers.
@@ -188,6 +201,11 @@ def anova(
             t-test's √2/2.
         random_scale: The same for random effects.
         covariate_scale: The same for covariates, and for interactions with one.
+        between: Factors in whose levels the same label is different people, as when each group
+            is numbered from 1; or [] if a label always means one person.
+        missing: Codes for no value, such as [999]; or [] if there are none. See `screen`.
+        duplicates: Whether to "drop" or "keep" rows that look like copies of earlier ones.
+        continuous: Take an outcome with only two values as normal all the same.
 
     Example:
         >>> import manymodels as mm
@@ -196,8 +214,22 @@ def anova(
         'supp + dose + supp:dose'
     """
     scales = Scales(scale, random_scale, covariate_scale)
-    design = Design(formula, data, factors, covariates, participant, ask=True)
-    space, random = ModelSpace(design.terms, keep, model_prior), RandomEffects(design, slopes)
+    parsed = ParsedFormula(formula, data, participant)
+    space = ModelSpace(parsed.terms, keep, model_prior, MOST_MODELS)
+    rows = read_rows(
+        parsed,
+        data,
+        is_anova=True,
+        factors=factors,
+        covariates=covariates,
+        participant=participant,
+        between=between,
+        missing=missing,
+        duplicates=duplicates,
+        continuous=continuous,
+    )
+    design = Design(parsed, rows)
+    random = RandomEffects(design, slopes)
     result = Anova(design, space, random, scales, int(np.random.default_rng(seed).integers(2**62)))
     warn_unreliable(result.problems)
     return result

@@ -11,19 +11,16 @@ from scipy.linalg import helmert
 
 from manymodels.columns import (
     as_numbers,
-    check_spelling,
-    complete_rows,
-    find_column,
+    codes_to_labels,
     find_dependence,
-    fold,
-    listed,
     standardise,
     suggest,
 )
 from manymodels.display import quote_all
-from manymodels.linear.formulas import ParsedFormula, Term
+from manymodels.errors import InputError
+from manymodels.linear.formulas import MOST_COLUMNS, ParsedFormula, Term
+from manymodels.linear.rows import Rows
 
-MOST_COLUMNS = 300
 MOST_VALUES = 10**8
 
 
@@ -61,7 +58,7 @@ class Factor:
         codes = pd.Index(self.levels).get_indexer(pd.Index(values))
         if (codes < 0).any():
             unknown = values[codes < 0].iloc[0]
-            raise ValueError(
+            raise InputError(
                 f"Column {values.name!r} has a new level, {unknown!r}. "
                 + suggest(unknown, self.levels)
             )
@@ -78,11 +75,7 @@ class Design:
 
     Args:
         formula: The largest model.
-        data: The user's data.
-        factors: Columns to read as categories.
-        covariates: Columns to read as numbers.
-        participant: The column that names the person, in a repeated-measures design.
-        ask: Whether to refuse an undeclared numeric column with three to six values.
+        rows: Its data.
 
     Attributes:
         frame: The rows used, with a column for each name in the formula.
@@ -91,39 +84,16 @@ class Design:
         products: The cross-products of `matrix`; `centred` has them about the means.
     """
 
-    def __init__(
-        self,
-        formula: str,
-        data: pd.DataFrame,
-        factors: str | Iterable[str] = (),
-        covariates: str | Iterable[str] = (),
-        participant: str | None = None,
-        ask: bool = False,
-    ) -> None:
-        people = None if participant is None else find_column(data, participant)
-        self.formula = ParsedFormula(formula, data, [] if people is None else [people.name])
-        self.outcome, self.terms = self.formula.outcome, self.formula.terms
+    def __init__(self, formula: ParsedFormula, rows: Rows) -> None:
+        self.formula, self.outcome, self.terms = formula, formula.outcome, formula.terms
         self.term_names = [":".join(term) for term in self.terms]
-        names = [self.outcome, *self.formula.predictors]
-        columns = [self.formula.column(name, data) for name in names]
-        columns[0] = as_numbers(columns[0])
-        if people is not None:
-            check_spelling(people)
-            names, columns = [*names, str(participant)], [*columns, people]
-        sources = pd.Index([column.name for column in columns])
-        if sources.has_duplicates:
-            raise ValueError(f"Column {sources[sources.duplicated()][0]!r} is used in two roles.")
-        self.frame, self.notes = complete_rows(pd.DataFrame(dict(zip(names, columns, strict=True))))
-        self.people = None if people is None else self.frame[names[-1]]
-        self.frame.index = data.index[self.frame.index]
-        if len(self.frame) < 3:
-            raise ValueError(f"There are {len(self.frame)} complete rows; at least 3 are needed.")
-
-        declared = _declarations(self.formula.predictors, factors, covariates)
+        self.frame, self.people, self.notes = rows.frame, rows.people, rows.notes
         self.response = Covariate(*standardise(self.frame[self.outcome]))
-        self.variables = {
-            name: _read_variable(self.frame[name], declared.get(name), ask)
-            for name in self.formula.predictors
+        self.variables: dict[str, Covariate | Factor] = {
+            name: Factor(pd.factorize(self.frame[name], sort=True)[1].tolist())
+            if name in rows.factors
+            else Covariate(*standardise(self.frame[name]))
+            for name in formula.predictors
         }
         self._check_size()
         widths = [self.width(term) for term in self.terms]
@@ -153,10 +123,13 @@ class Design:
     def read_new(self, data: pd.DataFrame) -> pd.DataFrame:
         """The predictors of new rows, laid out like `frame`."""
         columns = {name: self.formula.column(name, data) for name in self.variables}
+        for name, labels in data.attrs.get("value_labels", {}).items():
+            if name in self.factors_of(self.variables):
+                columns[name] = codes_to_labels(columns[name], labels)
         frame = pd.DataFrame(columns, range(len(data)))
         if frame.isna().any(axis=None):
             gaps = frame.columns[frame.isna().any()].tolist()
-            raise ValueError(f"The new rows have gaps in {quote_all(gaps)}.")
+            raise InputError(f"The new rows have gaps in {quote_all(gaps)}.")
         return frame
 
     def to_effects(self, term: Term) -> np.ndarray:
@@ -184,7 +157,7 @@ class Design:
         blame = f" {':'.join(widest)!r} alone has {self.width(widest):,}." * (
             self.width(widest) > 1
         )
-        raise ValueError(
+        raise InputError(
             f"The largest model has {columns:,} predictor columns for {rows:,} rows.{blame} "
             + (
                 "It needs at least two more rows than columns, so use fewer predictors."
@@ -200,7 +173,7 @@ class Design:
                 for cell in product(*factors.values()):
                     if cell not in seen:
                         where = " and ".join(map("{} = {!r}".format, factors, cell))
-                        raise ValueError(
+                        raise InputError(
                             f"No row has {where}, so the interaction {':'.join(term)} cannot be "
                             "estimated. Leave it out, or merge or drop a level."
                         )
@@ -211,11 +184,11 @@ class Design:
             return
         others = quote_all(culprits[1:], 12) or "the other terms"
         if culprits[0] == self.outcome:
-            raise ValueError(
+            raise InputError(
                 f"{self.outcome!r} is predicted exactly by {others}, so there is no error left to "
                 "compare models on. Was it computed from them?"
             )
-        raise ValueError(
+        raise InputError(
             f"{culprits[0]!r} is collinear with {others}: their effects cannot be told apart. "
             "Leave one out."
         )
@@ -224,46 +197,3 @@ class Design:
 def multiply_rows(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Every column of one times every column of the other: the columns of an interaction."""
     return (left[:, :, None] * right[:, None, :]).reshape(len(left), left.shape[1] * right.shape[1])
-
-
-def _declarations(
-    names: list[str], factors: str | Iterable[str], covariates: str | Iterable[str]
-) -> dict[str, str]:
-    declared: dict[str, str] = {}
-    for kind, given in [("factor", factors), ("covariate", covariates)]:
-        for each in listed(given):
-            matches = [each] if each in names else [n for n in names if fold(n) == fold(each)]
-            if not matches:
-                raise ValueError(f"The {kind} {each!r} is not a predictor. {suggest(each, names)}")
-            if declared.setdefault(matches[0], kind) != kind:
-                raise ValueError(f"{each!r} cannot be both a factor and a covariate.")
-    return declared
-
-
-def _read_variable(column: pd.Series, declared: str | None, ask: bool) -> Covariate | Factor:
-    name, levels = column.name, pd.factorize(column, sort=True)[1].tolist()
-    if declared == "covariate" or (declared is None and column.dtype.kind in "iufmM"):
-        if ask and declared is None and 3 <= len(levels) <= 6:
-            raise ValueError(
-                f"Column {name!r} has only the values {quote_all(levels)}. Say whether they are "
-                f"categories, with factors=[{name!r}], or amounts, with covariates=[{name!r}]."
-            )
-        return Covariate(*standardise(as_numbers(column)))
-    if len(levels) < 2:
-        raise ValueError(f"Column {name!r} is constant, so it can tell us nothing.")
-    if declared is None:
-        _check_text_levels(column, levels)
-    return Factor(levels)
-
-
-def _check_text_levels(column: pd.Series, levels: list[object]) -> None:
-    """Catch numbers that a stray word turned into text, and one level typed in two ways."""
-    way_out = f"Mend the data or, if these are categories, say factors=[{column.name!r}]."
-    spelled = pd.Series(levels)
-    is_number = pd.to_numeric(spelled, errors="coerce").notna()
-    is_stray = is_number.sum() > 6 or (is_number.sum() > 2 and not is_number.all())
-    if is_stray and not isinstance(column.dtype, pd.CategoricalDtype):
-        odd = spelled[~is_number].tolist()
-        cause = f"mixes numbers with {quote_all(odd, 3)}" if odd else "has numbers stored as text"
-        raise ValueError(f"Column {column.name!r} {cause}. {way_out}")
-    check_spelling(column, way_out)

@@ -3,20 +3,28 @@
 import re
 from collections.abc import Collection
 from itertools import combinations
+from math import comb, prod
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from formulaic import Formula, SimpleFormula
 from formulaic.errors import FormulaicError
+from formulaic.parser import DefaultFormulaParser
 from formulaic.parser.algos.tokenize import tokenize
 
-from manymodels.columns import as_numbers, check_frame, find_column
+from manymodels.columns import as_numbers, check_frame, find_column, fold, has_column
+from manymodels.errors import InputError
 
 type Term = tuple[str, ...]
 
+MOST_COLUMNS = 300
 FUNCTIONS = ["I", "log", "log10", "log1p", "exp", "sqrt", "abs"]
 NAME = re.compile(r"`([^`]+)`|(?<![\w.])([^\W\d][\w.]*)(\s*\()?")
+TOO_LARGE = (
+    f"The formula has too many terms. The limits are {MOST_COLUMNS} columns and, for an ANOVA, "
+    "10,000 models. Use fewer predictors, or fewer interactions."
+)
 ADVICE = (
     'Write it as in "y ~ x + a * b". Put backticks round a name with spaces or symbols, and I() '
     "round arithmetic, as in I(post - pre) or I(x**2). Repeated measures take participant=."
@@ -29,24 +37,30 @@ class ParsedFormula:
     Args:
         text: Such as "log(y) ~ x + a * b". A dot stands for every other column.
         data: The data that the dot refers to.
-        reserved: Columns that the dot leaves out.
+        participant: A column of people, which the dot leaves out.
+
+    Attributes:
+        calculations: For each name such as log(x), the columns that it is computed from.
     """
 
-    def __init__(self, text: str, data: pd.DataFrame, reserved: Collection[object] = ()) -> None:
+    def __init__(self, text: str, data: pd.DataFrame, participant: object = None) -> None:
         check_frame(data)
-        self._calculations: set[str] = set()
+        reserved = [find_column(data, participant).name] if participant else []
+        self.calculations: dict[str, list[str]] = {}
         try:
             self.outcome, terms = self._parse(text, data, reserved)
         except (FormulaicError, SyntaxError) as error:
             cause = str(error).partition("\n")[0]
-            raise ValueError(f"Cannot read the formula {text!r}. {cause} {ADVICE}") from None
+            raise InputError(f"Cannot read the formula {text!r}. {cause} {ADVICE}") from None
+        if len(terms) > MOST_COLUMNS:
+            raise InputError(TOO_LARGE)
         self.terms: list[Term] = terms
         self.predictors = list(dict.fromkeys(name for term in self.terms for name in term))
         _check_marginality(self.terms)
 
     def column(self, name: str, data: pd.DataFrame) -> pd.Series:
         """The values of a name in the formula: a column, or a calculation such as log(x)."""
-        if name not in self._calculations:
+        if name not in self.calculations:
             return find_column(data, name)
         expression, inputs = _prepare(name, data)
         complete = inputs.dropna()
@@ -54,9 +68,9 @@ class ParsedFormula:
             with np.errstate(all="ignore"):
                 values = pd.Series(complete.eval(expression), complete.index, float, name)
         except (SyntaxError, TypeError, ValueError, NotImplementedError) as error:
-            raise ValueError(f"Cannot compute {name}: {error}") from None
+            raise InputError(f"Cannot compute {name}: {error}") from None
         if not (finite := np.isfinite(values)).all():
-            raise ValueError(f"{name} is not a finite number in data row {finite.idxmin() + 1}.")
+            raise InputError(f"{name} is not a finite number in data row {finite.idxmin() + 1}.")
         return values.reindex(range(len(data)))
 
     def _parse(
@@ -69,10 +83,11 @@ class ParsedFormula:
         for at, token in enumerate(tokens):
             word, kind = token.token, token.kind.value
             if kind == "python":
-                self._calculations.add(word)
-                used += _prepare(word, data)[1].attrs["sources"] * (at == 0)
+                self.calculations[word] = _sources(word, data)
+                if at == 0:
+                    used += self.calculations[word]
             elif kind == "name" and word != ".":
-                word = str(find_column(data, word).name)
+                word = _column_name(word, text, data)
             is_name = kind in ("python", "name") and word != "."
             words.append(aliases.setdefault(word, f"v{len(aliases)}") if is_name else word)
         plain = " ".join(words)
@@ -86,6 +101,10 @@ class ParsedFormula:
             raise SyntaxError("It takes away a term that was never added.")
         others = [str(name) for name in data.columns if name not in used]
         available = [aliases.setdefault(name, f"v{len(aliases)}") for name in others]
+        # Expanding a formula is slow, so one that is far too large is turned away first.
+        tree = DefaultFormulaParser(include_intercept=False).get_ast(plain.replace(".", "dot"))
+        if _most_terms(tree, len(available)) > 3 * MOST_COLUMNS:
+            raise InputError(TOO_LARGE)
         parsed: Any = Formula.from_spec(
             plain, context={"__formulaic_variables_available__": available}
         )
@@ -98,6 +117,42 @@ class ParsedFormula:
         return names["v0"], [tuple(map(names.__getitem__, term)) for term in terms]
 
 
+def _column_name(word: str, formula: str, data: pd.DataFrame) -> str:
+    """The column that a word of a formula names. The word may be only part of a name."""
+    if not has_column(data, word):
+        for name in map(str, data.columns):
+            is_typed = fold(name) in fold(formula) and f"`{fold(name)}`" not in fold(formula)
+            if is_typed and fold(word) in fold(name) and not name.isidentifier():
+                raise InputError(
+                    f"A name with spaces or symbols needs backticks in a formula: `{name}`. In a "
+                    "terminal, put the whole formula in single quotes."
+                )
+    return str(find_column(data, word).name)
+
+
+def _most_terms(node: Any, columns: int) -> int:
+    """An upper bound on the terms that part of a formula makes, if the dot is so many columns."""
+    if not hasattr(node, "operator"):
+        return columns if node.token == "dot" else 1
+    sizes = [_most_terms(part, columns) for part in node.args]
+    match node.operator.symbol:
+        case "*":
+            return prod(size + 1 for size in sizes) - 1
+        case ":":
+            return prod(sizes)
+        case "^" | "**" if str(node.args[1]).isdigit():
+            highest = min(int(str(node.args[1])), sizes[0], 20)
+            return sum(comb(sizes[0], order) for order in range(1, highest + 1))
+        case "-":
+            return sizes[0]
+    return sum(sizes)
+
+
+def _sources(calculation: str, data: pd.DataFrame) -> list[str]:
+    names = [match[1] or match[2] for match in NAME.finditer(calculation) if not match[3]]
+    return [_column_name(name, calculation, data) for name in names]
+
+
 def _prepare(calculation: str, data: pd.DataFrame) -> tuple[str, pd.DataFrame]:
     """A calculation as pandas can evaluate it, and the columns that it needs."""
     columns: list[pd.Series] = []
@@ -107,7 +162,7 @@ def _prepare(calculation: str, data: pd.DataFrame) -> tuple[str, pd.DataFrame]:
             columns.append(as_numbers(find_column(data, match[1] or match[2])))
             return f"v{len(columns) - 1}"
         if (function := match[2].removeprefix("np.")) not in FUNCTIONS:
-            raise ValueError(
+            raise InputError(
                 f"A formula cannot use {function}(); it can use {', '.join(FUNCTIONS)}. Covariates "
                 "are standardised anyway, and categories are named in factors=."
             )
@@ -115,7 +170,6 @@ def _prepare(calculation: str, data: pd.DataFrame) -> tuple[str, pd.DataFrame]:
 
     expression = NAME.sub(replace, calculation).replace("^", "**")
     inputs = pd.DataFrame({f"v{at}": column for at, column in enumerate(columns)})
-    inputs.attrs["sources"] = [column.name for column in columns]
     return expression, inputs
 
 
@@ -124,7 +178,7 @@ def _check_marginality(terms: list[Term]) -> None:
     for term in terms:
         for part in combinations(term, len(term) - 1):
             if part and frozenset(part) not in present:
-                raise ValueError(
+                raise InputError(
                     f"The interaction {':'.join(term)} needs {':'.join(part)} in the formula too. "
                     f"Write {' * '.join(term)}."
                 )

@@ -1,11 +1,15 @@
 """What a t statistic says about the effect size δ, in log space and for any t and n."""
 
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 # In units of the integrand's width. With few degrees of freedom its left tail is long.
 NODES = np.arange(-24, 9.1, 0.5)
+# Its squared width, as a share of the largest possible.
+SPREADS = np.linspace(1e-12, 1, 257)
 
 
 @dataclass(frozen=True)
@@ -34,23 +38,42 @@ class TLikelihood:
     def log_ratio(self, delta: np.ndarray) -> np.ndarray:
         """The log of the noncentral t density at each δ, over the central one.
 
-        With λ = δ√size and a = t/√(df + t²), the ratio is exp(−λ²/2) E[exp(λau)], where u has a
-        chi distribution on df + 1 degrees of freedom. Library densities underflow long before this.
+        Library densities underflow long before this does.
         """
-        noncentrality = np.asarray(delta) * np.sqrt(self.size)
-        hypotenuse = np.hypot(np.sqrt(self.df), self.t)
-        tilted = _log_integral(self.df + 1, noncentrality * (self.t / hypotenuse))
-        untilted = _log_integral(self.df + 1, np.zeros(()))
-        return tilted - untilted - self.df * (noncentrality / hypotenuse) ** 2 / 2
+        return log_t_ratio(np.asarray(delta), self.t, self.df, self.size)
+
+
+def log_t_ratio(delta: np.ndarray, t: Any, df: float, size: Any) -> np.ndarray:
+    """`TLikelihood.log_ratio`, for arrays of δ, t and size that broadcast together.
+
+    With λ = δ√size and a = t/√(df + t²), the ratio is exp(−λ²/2) E[exp(λau)], where u has a chi
+    distribution on df + 1 degrees of freedom.
+    """
+    noncentrality = delta * np.sqrt(size)
+    hypotenuse = np.hypot(np.sqrt(df), t)
+    tilted = _log_integral(df + 1, noncentrality * (t / hypotenuse))
+    untilted = _log_integral(df + 1, np.zeros(()))
+    return tilted - untilted - df * (noncentrality / hypotenuse) ** 2 / 2
 
 
 def _log_integral(k: float, b: np.ndarray) -> np.ndarray:
-    """The log of the integral of u^(k−1) exp(−(u − b)²/2), on an even grid in log u."""
-    far = (np.abs(b) + np.hypot(b, 2 * np.sqrt(k))) / 2
+    """The log of the integral of u^(k−1) exp(−(u − b)²/2): its peak, times its width and shape."""
+    far = (np.abs(b) + np.sqrt(b**2 + 4 * k)) / 2
     peak = np.where(b > 0, far, k / far)
-    width = 1 / np.hypot(peak, np.sqrt(k))
-    x = width[..., None] * NODES
-    moved = peak[..., None] * np.expm1(x)
+    spread = k / (peak**2 + k)
+    shape = np.interp(spread, SPREADS, _log_shapes(k))
     # At the peak u − b = k/u. Writing it so avoids subtracting large numbers.
-    around = k * x - moved * (moved / 2 + k / peak[..., None])
-    return k * np.log(peak) - (k / peak) ** 2 / 2 + np.log(width * np.exp(around).sum(axis=-1))
+    return k * np.log(peak) - (k / peak) ** 2 / 2 + np.log(spread / k) / 2 + shape
+
+
+@lru_cache
+def _log_shapes(k: float) -> np.ndarray:
+    """The area under the integrand, on an even grid in log u, once its height and width are 1.
+
+    It depends on b only through the squared width, and changes little, so a table serves.
+    """
+    variance = SPREADS[:, None] / k
+    x = np.sqrt(variance) * NODES
+    growth = np.expm1(x)
+    around = k * (x - growth) - (1 / variance - k) * growth**2 / 2
+    return np.log(np.exp(around).sum(axis=-1))

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from manymodels.display import join_words
+from manymodels.errors import InputError
 from manymodels.linear.design import Design, multiply_rows
 from manymodels.linear.formulas import Term
 
@@ -14,8 +15,8 @@ from manymodels.linear.formulas import Term
 class RandomEffects:
     """An intercept for each person, and a slope for each term that varies within people.
 
-    A slope that would leave less than half a degree of freedom a person for error cannot be told
-    from error, and is left out.
+    A slope cannot be told from error, and is left out, if it and the slopes of its own parts would
+    leave less than half a degree of freedom a person. So the order of the terms does not matter.
 
     Attributes:
         terms: The random terms. The intercept is the empty one.
@@ -32,7 +33,7 @@ class RandomEffects:
         person, labels = pd.factorize(design.people, sort=True)
         self._rows = np.bincount(person)
         if len(labels) < 2 or self._rows.max() < 2:
-            raise ValueError(
+            raise InputError(
                 f"Repeated measures need two or more people, and several rows for each, but "
                 f"{design.people.name!r} has {len(labels):,} values in {len(person):,} rows. "
                 "With one row a person, leave out participant=."
@@ -72,17 +73,21 @@ class RandomEffects:
         return np.stack([self._members.multiply(column) @ right for column in left.T], axis=1)
 
     def _leaves_error(self, term: Term) -> bool:
-        random = self.columns(self._design.frame, [*self.terms, term])
+        parts = [part for part in self._design.terms if set(part) <= set(term)]
+        random = self.columns(self._design.frame, [(), *parts])
         ranks = np.linalg.matrix_rank(self._sums(random, random), hermitian=True, rtol=1e-10)
         return bool(np.mean(self._rows - ranks) >= 0.5)
 
     def _check_error(self) -> None:
+        # With no rows to spare, people's effects fit any data, and their prior finds the error.
+        if (np.linalg.matrix_rank(self.own, hermitian=True, rtol=1e-10) == self._rows).all():
+            return
         explained = self.mixed.mT @ np.linalg.pinv(self.own, 1e-10, hermitian=True) @ self.mixed
         left = (self._design.products - explained.sum(axis=0)) / self._rows.sum()
         sizes, axes = np.linalg.eigh(left[:-1, :-1])
         fitted = (left[-1, :-1] @ axes[:, sizes > 1e-10]) ** 2 / sizes[sizes > 1e-10]
         if left[-1, -1] - fitted.sum() < 1e-10:
-            raise ValueError(
+            raise InputError(
                 f"Once people and terms are allowed for, {self._design.outcome!r} does not vary, "
                 "so there is no error to compare models on. Are rows duplicated?"
             )

@@ -12,9 +12,13 @@ from manymodels.evidence.model_set import Seed, mark_unreliable
 from manymodels.linear.components import LARGEST_BATCH, draw_coefficients
 from manymodels.linear.design import Design
 from manymodels.linear.enumeration import MOST_TERMS, Survey, enumerate_models
+from manymodels.linear.formulas import ParsedFormula
 from manymodels.linear.gpriors import CoefficientPrior, look_up
 from manymodels.linear.results import Draws, LinearModels
+from manymodels.linear.rows import read_rows
 from manymodels.linear.space import ModelPrior, ModelSpace
+from manymodels.screening.missing import Missing
+from manymodels.screening.screen import Between, Duplicates, Participant
 
 
 @dataclass(frozen=True)
@@ -57,8 +61,8 @@ class Regression(LinearModels):
 
     @property
     def problems(self) -> tuple[str, ...]:
-        """Whether the chains, if there were any, failed to settle."""
-        return self._survey.problems
+        """Whether the chains, if there were any, failed to settle, or one variance will not do."""
+        return self._survey.problems + self._unequal_spreads
 
     def inclusion(self, matched: bool = False) -> pd.DataFrame:
         """A row a term: its prior and posterior probability, log Bayes factor and error.
@@ -160,6 +164,12 @@ def regression(
     factors: str | Iterable[str] = (),
     sample: bool = False,
     precision: float = 0.005,
+    covariates: str | Iterable[str] = (),
+    participant: Participant = None,
+    between: Between = None,
+    missing: Missing = None,
+    duplicates: Duplicates = None,
+    continuous: bool = False,
 ) -> Regression:
     """Compare and average linear regressions on every subset of the predictors.
 
@@ -180,6 +190,14 @@ def regression(
         factors: Numeric columns to read as categories. Text columns are anyway.
         sample: Sample the models even where they could be enumerated.
         precision: Sampling goes on until no inclusion probability has a larger standard error.
+        covariates: Columns to read as amounts although they look like codes, by their name or
+            because the outcome's means at their few values are far from a line.
+        participant: The column of people, whose rows are then averaged; or False if every row is
+            a different person, though some column seems to say otherwise.
+        between: As for `anova`.
+        missing: Codes for no value, such as [999]; or [] if there are none. See `screen`.
+        duplicates: Whether to "drop" or "keep" rows that look like copies of earlier ones.
+        continuous: Take an outcome with only two values as normal all the same.
 
     Example:
         >>> import manymodels as mm
@@ -187,7 +205,20 @@ def regression(
         >>> mm.regression("log(y) ~ Po1 + Ineq + Time", crime).best
         'Po1 + Ineq'
     """
-    design = Design(formula, data, factors)
+    parsed = ParsedFormula(formula, data, participant)
+    rows = read_rows(
+        parsed,
+        data,
+        is_anova=False,
+        factors=factors,
+        covariates=covariates,
+        participant=participant,
+        between=between,
+        missing=missing,
+        duplicates=duplicates,
+        continuous=continuous,
+    )
+    design = Design(parsed, rows)
     space = ModelSpace(design.terms, keep, model_prior)
     sample = len(space.free) > (0 if sample else MOST_TERMS)
     root = int(np.random.default_rng(seed).integers(2**62))

@@ -25,6 +25,7 @@ from manymodels.evidence.model_set import (
 )
 from manymodels.linear.design import Design
 from manymodels.linear.space import ModelSpace
+from manymodels.linear.spreads import find_unequal_spreads
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -93,9 +94,22 @@ class LinearModels(ModelSet):
         """Each model's evidence, relative to the null."""
         data_id = fingerprint([self.design.matrix[:, -1]]) + repr(self._null_description())
         return {
-            name: Evidence(float(value), float(error), "linear model", self.problems, (), data_id)
+            name: Evidence(
+                float(value),
+                float(error),
+                "linear model",
+                self.problems,
+                (),
+                data_id,
+                relative=True,
+            )
             for name, value, error in zip(self.names, self._log_evidence, self._errors, strict=True)
         }
+
+    @property
+    def notes(self) -> list[str]:
+        """How the columns were read, and what was dropped, with counts."""
+        return self.design.describe()
 
     @property
     def reference(self) -> str:
@@ -184,7 +198,7 @@ class LinearModels(ModelSet):
             conditional: Average only over the models that hold the term. Otherwise its posterior
                 has a spike at 0.
             level: The probability inside the interval.
-            model: Use this model alone.
+            model: Use this model alone. If `conditional`, the terms that it lacks are left out.
         """
         rng, design = np.random.default_rng(self._seed), self.design
         drawn = self._summary_draws if model is None else self._draw(SUMMARY_DRAWS, rng, model)
@@ -192,6 +206,8 @@ class LinearModels(ModelSet):
         tables = [summarise_draws(pd.DataFrame(columns), level)]
         for at, (name, term) in enumerate(zip(design.term_names, design.terms, strict=True)):
             source = drawn
+            if conditional and model is not None and not drawn.models[0, at]:
+                continue
             if conditional and model is None and drawn.models[:, at].sum() < 2000:
                 source = self._draw_given(self._pick(2000, rng, holding=at), rng)
             effects = self._effects_of(at, source)[source.models[:, at] | (not conditional)]
@@ -246,6 +262,10 @@ class LinearModels(ModelSet):
     @abstractmethod
     def describe(self) -> tuple[str, list[str]]:
         """A title, and notes on the priors and the method."""
+
+    @cached_property
+    def _unequal_spreads(self) -> tuple[str, ...]:
+        return find_unequal_spreads(self.design)
 
     def _null_description(self) -> object:
         return np.compress(self.space.kept, self.space.names).tolist()
@@ -302,7 +322,10 @@ class LinearModels(ModelSet):
 
     def _flags(self, model: ModelName) -> np.ndarray:
         if isinstance(model, str) and model not in self.space.names:
-            model = [] if model == "null" else model.split(" + ")
+            # A plus sign inside a term, as in I(a + b), does not divide it.
+            free = [name for name in self.space.names if f" + {name} + " in f" + {model} + "]
+            is_listed = " + ".join(free) == model
+            model = [] if model == "null" else free if is_listed else model.split(" + ")
         flags = self.space.select(listed(model)) | self.space.kept
         if (self.space.needs[flags] & ~flags).any():
             raise ValueError(f"{model!r} is not a model: an interaction needs all of its parts.")

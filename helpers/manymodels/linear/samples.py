@@ -1,14 +1,21 @@
 """One or two samples of numbers, checked and reduced to a t statistic."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from manymodels.columns import as_numbers, check_spelling, choose_two, find_column
+from manymodels.columns import labels_to_codes, listed
+from manymodels.display import count_of
+from manymodels.errors import InputError
 from manymodels.linear.noncentral import TLikelihood
+from manymodels.linear.variances import TwoSamples
+from manymodels.screening.categories import check_outcome, check_samples_are_scores
+from manymodels.screening.missing import Missing
+from manymodels.screening.people import may_be_renumbered
+from manymodels.screening.screen import Duplicates, Participant, Screen
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +29,7 @@ class Samples:
     second: np.ndarray | None
     resolution: float
     notes: tuple[str, ...]
+    mu: float
 
     @property
     def groups(self) -> list[np.ndarray]:
@@ -39,28 +47,57 @@ class Samples:
         size = 1 / sum(1 / len(group) for group in groups)
         return TLikelihood(float(difference / spread * np.sqrt(size)), df, size)
 
+    def spreads(self, limit: int | None = None) -> TwoSamples:
+        """Two groups' first `limit` values, with each group's own variance."""
+        first, second = (group[:limit] for group in self.groups)
+        variances = [first.var(ddof=1), second.var(ddof=1)]
+        if min(variances) <= self.resolution**2:
+            # Identical values were rounded to the scale's step, and vary as much as that hides.
+            steps = np.diff(np.unique(np.concatenate([first, second])))
+            rounding = steps[steps > self.resolution].min() ** 2 / 12
+            variances = [each if each > self.resolution**2 else rounding for each in variances]
+        difference = first.mean() - second.mean()
+        return TwoSamples((len(first), len(second)), (variances[0], variances[1]), difference)
 
-def read_samples(x: Any, y: Any, paired: bool, mu: float) -> Samples:
-    """Drop the gaps, keeping pairs together, and subtract `mu` from the first sample."""
-    given = {"x": _numbers(x, "x")} | ({} if y is None else {"y": _numbers(y, "y")})
+
+def read_samples(
+    x: Any,
+    y: Any,
+    paired: bool,
+    mu: float,
+    missing: Missing,
+    duplicates: Duplicates,
+    continuous: bool,
+) -> Samples:
+    """Screen the values, keeping pairs together, and subtract `mu` from the first sample."""
     if not np.isfinite(mu):
-        raise ValueError(f"mu must be a finite number; got {mu}.")
-    # t does not depend on the unit, and squares of huge or tiny values would not fit a float.
-    unit = max(np.nanmax(np.abs(values), initial=abs(mu)) for values in given.values()) or 1.0
-    given = {name: values / unit for name, values in given.items()}
+        raise InputError(f"mu must be a finite number; got {mu}.")
+    columns = [_as_column(x, "x")] if y is None else [_as_column(x, "x"), _as_column(y, "y")]
+    if columns[1:] and columns[0].name == columns[1].name:
+        columns = [columns[0].rename("x"), columns[1].rename("y")]
     if paired:
-        _check_pairs(x, y, given)
-        given = {"x − y": given["x"] - given["y"]}
-    kept, notes = [], []
+        _check_pairs(x, y)
+    notes = list(dict.fromkeys(note for each in columns for note in each.attrs.get("dropped", [])))
+    if not all(each.attrs.get("screened") for each in columns):
+        columns = _screen(columns, paired, missing, duplicates, notes)
+        if not continuous:
+            _check_scores(columns)
+
+    # t does not depend on the unit, and squares of huge or tiny values would not fit a float.
+    arrays = [column.to_numpy(dtype=float) for column in columns]
+    unit = max(np.nanmax(np.abs(values), initial=abs(mu)) for values in arrays) or 1.0
+    given = {repr(each.name): values / unit for each, values in zip(columns, arrays, strict=True)}
+    if paired:
+        given = {"x − y": arrays[0] / unit - arrays[1] / unit}
+    kept = []
     for name, values in given.items():
         kept.append(values[~np.isnan(values)])
         if dropped := len(values) - len(kept[-1]):
-            notes.append(
-                f"Dropped {dropped:,} missing {'pairs' if paired else 'values of ' + name}."
-            )
+            what = count_of(dropped, "missing pair" if paired else "missing value")
+            notes.append(f"Dropped {what}." if paired else f"Dropped {what} of {name}.")
         if len(kept[-1]) < 2:
-            raise ValueError(f"A t-test needs at least two values, but {name} has {len(kept[-1])}.")
-    return Samples(kept[0] - mu / unit, kept[1] if kept[1:] else None, 1e-15, tuple(notes))
+            raise InputError(f"A t-test needs at least two values, but {name} has {len(kept[-1])}.")
+    return Samples(kept[0] - mu / unit, kept[1] if kept[1:] else None, 1e-15, tuple(notes), mu)
 
 
 def pick_samples(
@@ -69,9 +106,16 @@ def pick_samples(
     y: str | None = None,
     group: str | None = None,
     levels: Sequence[object] | None = None,
-    participant: str | None = None,
+    participant: Participant = None,
+    *,
+    paired: bool | None = None,
+    missing: Missing = None,
+    duplicates: Duplicates = None,
+    continuous: bool = False,
 ) -> list[pd.Series]:
     """The one or two named samples for `ttest`, from a wide or a long table.
+
+    They carry the notes on what was dropped, and `attrs["paired"]` says whether they are pairs.
 
     Args:
         data: The table.
@@ -79,53 +123,115 @@ def pick_samples(
         y: In a wide table, a second column of scores.
         group: In a long table, the column that says which sample a row is in.
         levels: Two values of `group`, in order. By default its only two, sorted.
-        participant: In a long table of pairs, the column that names the person.
+        participant: The column that names the person. Each person's rows are averaged, and people
+            who are in both samples make pairs. False if every row is a different person.
+        paired: Whether a label that is in both samples is the same person.
+        missing: Codes for no value, such as [999]; or [] if there are none. See `screen`.
+        duplicates: Whether to "drop" or "keep" rows that look like copies of earlier ones.
+        continuous: Take a column as scores although it looks like codes.
     """
-    scores = as_numbers(find_column(data, x))
+    if group is None and levels is not None:
+        raise InputError("levels is for a long table, so it needs group.")
+    if group is not None and y is not None:
+        raise InputError("Give y (a second column) or group (a column of labels), not both.")
+    if group is not None and paired and not participant:
+        raise InputError("To pair the rows of a long table, name the people with participant=.")
+    screen = Screen(
+        data,
+        [x, *listed(y)],
+        listed(group),
+        listed(participant or None),
+        missing=missing,
+        duplicates=duplicates,
+    )
     if group is None:
-        if levels is not None or participant is not None:
-            raise ValueError("levels and participant are for a long table, so they need group.")
-        return [scores] if y is None else [scores, as_numbers(find_column(data, y))]
-    if y is not None:
-        raise ValueError("Give y (a second column) or group (a column of labels), not both.")
-    labels = find_column(data, group)
-    samples = [scores[labels == each].rename(str(each)) for each in choose_two(labels, levels)]
-    if participant is None:
-        return samples
-    check_spelling(people := find_column(data, participant))
-    samples = [each.set_axis(people[each.index]) for each in samples]
+        if participant:
+            screen.drop_gaps()
+        if (people := screen.people(participant)) is not None:
+            screen.average_people(people)
+        samples = [screen.frame[name] for name in screen.numbers]
+        paired = bool(participant and y) if paired is None else paired
+    else:
+        samples, paired = _split(screen, levels, participant, paired)
+    if not continuous:
+        _check_scores(samples, may_be_groups=group is None)
     for each in samples:
-        if each.index.has_duplicates or each.index.hasnans:
-            raise ValueError(
-                f"Pairs need one named row a person at each level, but {each.name!r} has repeats "
-                f"or gaps in {participant!r}. Average the repeats first, or use anova."
-            )
-    return list(samples[0].align(samples[1]))
+        each.attrs = {"dropped": screen.notes, "screened": True, "paired": paired}
+    return samples
 
 
-def _numbers(values: Any, name: str) -> np.ndarray:
+def _split(
+    screen: Screen, levels: Sequence[object] | None, participant: Participant, paired: bool | None
+) -> tuple[list[pd.Series], bool]:
+    """The two samples of a long table, and whether they are pairs."""
+    (score,), (group,) = screen.numbers, screen.labels
+    chosen = screen.keep_two_levels(group, levels)
+    screen.drop_gaps()
+    between = [group] if participant and paired is False else []
+    if (people := screen.people(participant, [group], between)) is not None:
+        in_both = screen.frame[group].groupby(people).nunique() > 1
+        if paired is None and in_both.any():
+            if in_both.mean() < 0.5 or may_be_renumbered(screen.data, people, screen.frame[group]):
+                raise InputError(
+                    f"{in_both.sum():,} of the {len(in_both):,} labels in {people.name!r} occur at "
+                    f"both levels of {group!r}. If those are the same people, say paired=True. If "
+                    "they are different people, numbered afresh, say paired=False."
+                )
+            paired = True
+        screen.average_people(people, [group])
+        screen.frame = screen.frame.set_axis(people[screen.frame.index])
+    samples = [
+        screen.frame[score][screen.frame[group] == each].rename(str(each)) for each in chosen
+    ]
+    return (list(samples[0].align(samples[1])) if paired else samples), bool(paired)
+
+
+def _as_column(values: Any, name: str) -> pd.Series:
     if np.ndim(values) != 1:
-        raise ValueError(f"{name} must be one column of numbers; its shape is {np.shape(values)}.")
-    try:
-        numbers = pd.to_numeric(pd.Series(values)).to_numpy(dtype=float, na_value=np.nan)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must hold only numbers. {error}") from None
-    if np.isinf(numbers).any():
-        raise ValueError(f"{name} has an infinite value at position {np.isinf(numbers).argmax()}.")
-    return numbers
+        raise InputError(f"{name} must be one column of numbers; its shape is {np.shape(values)}.")
+    column = labels_to_codes(pd.Series(values) if not isinstance(values, pd.Series) else values)
+    if column.dtype.kind == "f" and np.isinf(column).any():
+        raise InputError(f"{name} has an infinite value at position {np.isinf(column).argmax()}.")
+    return column.rename(name) if column.name is None else column
 
 
-def _check_pairs(x: Any, y: Any, given: dict[str, np.ndarray]) -> None:
+def _screen(
+    columns: list[pd.Series],
+    paired: bool,
+    missing: Missing,
+    duplicates: Duplicates,
+    notes: list[str],
+) -> list[pd.Series]:
+    """The columns as numbers, with gaps for missing-value codes. Adds to the notes."""
+    screened = []
+    for together in [columns] if paired else [[column] for column in columns]:
+        table = pd.DataFrame({column.name: column.array for column in together})
+        own = missing
+        if isinstance(missing, Mapping):
+            own = {name: codes for name, codes in missing.items() if name in table}
+        screen = Screen(table, list(table), missing=own, duplicates=duplicates)
+        screened += [screen.frame[name] for name in screen.numbers]
+        notes += screen.notes
+    return screened
+
+
+def _check_scores(samples: list[pd.Series], may_be_groups: bool = True) -> None:
+    if may_be_groups and len(samples) == 2:
+        check_samples_are_scores(*samples)
+    check_outcome(np.concatenate([each.to_numpy() for each in samples]), "the score")
+
+
+def _check_pairs(x: Any, y: Any) -> None:
     if y is None:
-        raise ValueError("A paired test needs y as well as x.")
-    if len(given["x"]) != len(given["y"]):
-        raise ValueError(
-            f"Paired samples must be equally long, but x has {len(given['x'])} values and y has "
-            f"{len(given['y'])}. Keep the gaps in; incomplete pairs are dropped here."
+        raise InputError("A paired test needs y as well as x.")
+    if len(x) != len(y):
+        raise InputError(
+            f"Paired samples must be equally long, but x has {len(x)} values and y has "
+            f"{len(y)}. Keep the gaps in; incomplete pairs are dropped here."
         )
     labelled = isinstance(x, pd.Series) and isinstance(y, pd.Series)
     if labelled and not x.index.equals(y.index) and x.index.isin(y.index).any():
-        raise ValueError(
+        raise InputError(
             "x and y have different row labels, so it is unclear which values are pairs. Match "
             "them by label with x, y = x.align(y), or by position with .to_numpy()."
         )

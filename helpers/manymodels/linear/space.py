@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import betaln, comb, logsumexp, xlog1py, xlogy
 
 from manymodels.columns import fold, listed, suggest
+from manymodels.errors import InputError
 from manymodels.linear.formulas import Term
 
 type ModelPrior = str | float | tuple[float, float]
@@ -16,6 +17,8 @@ MOST_INTERACTION_MODELS = 200_000
 class ModelSpace:
     """The subsets that hold the kept terms, and every part of each of their interactions.
 
+    Interactions that make more than `limit` models are refused.
+
     Attributes:
         needs: Whether the term of each row needs the term of each column.
         kept: Whether each term is in every model.
@@ -23,9 +26,16 @@ class ModelSpace:
         log_prior: The log prior probability of one model with each number of free terms.
     """
 
-    def __init__(self, terms: Sequence[Term], keep: str | Iterable[str], prior: ModelPrior) -> None:
+    def __init__(
+        self,
+        terms: Sequence[Term],
+        keep: str | Iterable[str],
+        prior: ModelPrior,
+        limit: int = MOST_INTERACTION_MODELS,
+    ) -> None:
         self.terms, self.names = terms, [":".join(term) for term in terms]
-        pairs = [[set(part) < set(whole) for part in terms] for whole in terms]
+        sets = [set(term) for term in terms]
+        pairs = [[part < whole for part in sets] for whole in sets]
         self.needs = np.array(pairs, dtype=bool).reshape(len(terms), len(terms))
         asked = self.select(keep)
         self.kept = asked | self.needs[asked].any(axis=0)
@@ -34,7 +44,7 @@ class ModelSpace:
         # Only terms tied together by interactions need listing. The rest are binomial.
         links = self.needs & ~self.kept
         tied = links.any(axis=0) | links.any(axis=1)
-        subsets = self._grow(np.flatnonzero(tied), MOST_INTERACTION_MODELS)
+        subsets = self._grow(np.flatnonzero(tied), limit)
         loose, sizes = len(self.free) - int(tied.sum()), self.sizes(subsets)
         self.count = len(subsets) * 2**loose
 
@@ -65,7 +75,7 @@ class ModelSpace:
             elif (spelling := sorted(fold(name).split(":"))) in spellings:
                 chosen[spellings.index(spelling)] = True
             else:
-                raise ValueError(f"The formula has no term {name!r}. {suggest(name, self.names)}")
+                raise InputError(f"The formula has no term {name!r}. {suggest(name, self.names)}")
         return chosen
 
     def sizes(self, models: np.ndarray) -> np.ndarray:
@@ -104,7 +114,7 @@ class ModelSpace:
             larger[:, term] = True
             models = np.concatenate([models, larger])
             if len(models) > limit:
-                raise ValueError(
+                raise InputError(
                     f"These {len(self.free)} terms make more than {limit:,} models, which is the "
                     "limit. Leave out the highest interactions, or fix some terms with keep=. "
                     "For many predictors without interactions, use regression."
@@ -124,7 +134,7 @@ def _log_weights(prior: ModelPrior, terms: int) -> np.ndarray:
             return xlogy(size, chance) + xlog1py(terms - size, -chance)
         case [int() | float() as a, int() | float() as b] if a > 0 and b > 0:
             return betaln(size + a, terms - size + b)
-    raise ValueError(
+    raise InputError(
         'model_prior must be "uniform", "beta-binomial", the probability that a term is included, '
         f"or the pair (a, b) of a beta-binomial prior; got {prior!r}."
     )

@@ -3,23 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 from scipy.special import ndtri, softmax
 
-from manymodels.display import Summary
+from manymodels.display import Summary, count_of
+from manymodels.errors import InputError
+from manymodels.evidence.distributions import describe_prior, prior_settings, rescale
 from manymodels.evidence.draws import as_arviz, summarise_draws, tails
 from manymodels.evidence.estimate import Evidence, fingerprint
 from manymodels.evidence.model_set import ModelSet
-from manymodels.evidence.quadrature import Posterior, describe_prior, prior_settings, rescale
+from manymodels.evidence.quadrature import Posterior
 from manymodels.evidence.weights import Weights
 from manymodels.linear.noncentral import TLikelihood
 from manymodels.linear.ttests import DEFAULT_PRIOR, Alternative, Hypotheses
 from manymodels.meta.likelihood import StudyLikelihood
-from manymodels.meta.studies import read_studies
+from manymodels.meta.studies import ONE_STUDY, SampleDesign, StudyColumns, read_studies
+from manymodels.screening.missing import Missing
+from manymodels.screening.screen import Duplicates
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -32,6 +36,8 @@ TERMS = {
     "effect random": ["effect", "heterogeneity"],
 }
 POINTS = 8192
+# Of a standardised effect: from about 18,000 people a study down to a handful.
+USUAL_ERRORS = (0.015, 3)
 MOST_STEPS = 60
 
 
@@ -105,6 +111,11 @@ class MetaAnalysis(ModelSet):
     def data(self) -> pd.DataFrame:
         """The studies as they were read: `effect`, `se` and any group sizes."""
         return self._studies.copy()
+
+    @property
+    def notes(self) -> list[str]:
+        """What was dropped, with counts, and how the rest was read."""
+        return list(self._notes)
 
     @property
     def scale(self) -> float:
@@ -181,7 +192,7 @@ class MetaAnalysis(ModelSet):
     def leave_one_out(self) -> pd.DataFrame:
         """Both log inclusion Bayes factors without each study in turn."""
         if len(self._studies) < 2:
-            raise ValueError("Leaving one out needs at least two studies.")
+            raise InputError("Leaving one out needs at least two studies.")
         return self._of_subsets(list(~np.eye(len(self._studies), dtype=bool)), self._studies.index)
 
     def describe(self) -> str:
@@ -199,8 +210,10 @@ class MetaAnalysis(ModelSet):
             delta = self.estimates(conditional=True).loc["delta"].map("{:.3f}".format)
             interval = f"95% interval [{delta['lower']}, {delta['upper']}]"
             notes.append(f"Given an effect: median δ {delta['median']}, {interval}.")
-        notes += self._notes
-        title = f"Meta-analysis of {len(self._studies):,} studies"
+        notes += self.notes
+        if len(self._studies) == 1:
+            notes.append(ONE_STUDY)
+        title = f"Meta-analysis of {count_of(len(self._studies), 'study', 'studies')}"
         return replace(super()._summary(), title=title, notes=notes)
 
 
@@ -215,6 +228,12 @@ def meta_analysis(
     *,
     n: str | Sequence[str] | None = None,
     model_prior: Weights = None,
+    variance: str | Literal[False] | None = None,
+    ratios: bool | None = None,
+    design: SampleDesign = None,
+    standardised: bool = False,
+    missing: Missing = None,
+    duplicates: Duplicates = None,
 ) -> MetaAnalysis:
     """Average over four models: with or without an effect, and with or without heterogeneity.
 
@@ -223,7 +242,7 @@ def meta_analysis(
     Args:
         data: A row a study, up to 10,000. Rows with a gap are dropped and counted.
         effect: The column of estimates. `effect_sizes` makes it from group summaries.
-        se: The column of their standard errors.
+        se: The column of their standard errors. Without one they are worked out from `n`.
         study: The column of labels. Without one, the studies are numbered.
         prior: A frozen SciPy distribution for the mean effect δ. By default Cauchy(0, √2/2).
         heterogeneity: One for τ, the SD between studies, cut at 0. By default InvGamma(1, 0.15).
@@ -232,6 +251,15 @@ def meta_analysis(
             Then each study's own Bayes factor is its exact t-test. The four models do not change.
         model_prior: Prior probabilities of "null fixed", "effect fixed", "null random" and
             "effect random". Equal by default.
+        variance: In place of `se`, the column of sampling variances. False says that `se` holds
+            standard errors, whatever its name.
+        ratios: True takes logs of odds or risk ratios; the errors must be those of the logs.
+            False says that the effects are logs already, whatever their name.
+        design: What a single `n` counts, as for `effect_sizes`.
+        standardised: Use the default priors although the errors are too large or too small for
+            the usual standardised effects.
+        missing: Codes for no value, such as [999]; or [] if there are none. See `screen`.
+        duplicates: Whether to "drop" or "keep" rows that look like copies of earlier ones.
 
     Example:
         >>> import manymodels as mm
@@ -239,16 +267,19 @@ def meta_analysis(
         >>> mm.meta_analysis(labs, alternative="greater").table["posterior"].round(3).tolist()
         [0.802, 0.054, 0.135, 0.009]
     """
-    studies, notes = read_studies(data, effect, se, study, n)
+    columns = StudyColumns(effect, se, variance, ratios, study, n, design)
+    studies, notes = read_studies(data, columns, missing, duplicates)
     if heterogeneity is None:
         raise TypeError(
             "heterogeneity needs a prior. To rule it out, use model_prior=[1, 1, 0, 0]."
         )
     is_default = prior is DEFAULT_PRIOR or heterogeneity is DEFAULT_HETEROGENEITY
-    if is_default and (typical := studies["se"].median()) > 3:
-        raise ValueError(
+    typical = studies["se"].median()
+    if is_default and not standardised and not USUAL_ERRORS[0] <= typical <= USUAL_ERRORS[1]:
+        raise InputError(
             f"A typical standard error of {typical:.3g} is not that of a standardised effect, "
-            "which the default priors assume. Give prior= and heterogeneity= in your units."
+            "which the default priors assume. Give prior= and heterogeneity= in your units or, if "
+            "the effects are standardised, say standardised=True."
         )
     hypotheses = Hypotheses(prior, alternative, None)
     return MetaAnalysis(studies, hypotheses, heterogeneity, model_prior, notes)

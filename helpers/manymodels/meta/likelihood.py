@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from scipy.special import logsumexp
 
-from manymodels.evidence.quadrature import NODES, WEIGHTS, check_prior, describe_prior
+from manymodels.evidence.distributions import check_prior, describe_prior
+from manymodels.evidence.quadrature import NODES, WEIGHTS
 
 LARGEST_BATCH = 1_000_000
 TAILS = np.array([1e-12, 1e-9, 1e-7, 1e-5, 1e-4, 1e-3, 0.01, 0.04, 0.12, 0.3])

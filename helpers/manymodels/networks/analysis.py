@@ -18,7 +18,9 @@ from manymodels.evidence.estimate import warn_unreliable
 from manymodels.evidence.model_set import Seed, mark_unreliable
 from manymodels.networks.centrality import MEASURES
 from manymodels.networks.gibbs import Chain
-from manymodels.networks.reading import Scatter, read_scatter
+from manymodels.networks.reading import EdgePrior, Scatter, read_edge_prior, read_scatter
+from manymodels.screening.missing import Missing
+from manymodels.screening.screen import Duplicates, Participant
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -42,14 +44,13 @@ class Network(Displayed):
     def __init__(
         self,
         scatter: Scatter,
-        edge_prior: float,
+        edge_prior: EdgePrior,
         precision: float,
         seed: int,
         progress: bool,
         graph: np.ndarray | None = None,
     ) -> None:
-        if not 0 < edge_prior < 1:
-            raise ValueError(f"edge_prior must be between 0 and 1; got {edge_prior}.")
+        self._priors = read_edge_prior(edge_prior, scatter.names)
         self._scatter, self.edge_prior, self._settings = (
             scatter,
             edge_prior,
@@ -60,7 +61,9 @@ class Network(Displayed):
         full = ~np.eye(len(scatter.names), dtype=bool)
         starts = [full & bool(at % 2) if graph is None else graph for at in range(CHAINS)]
         chains = [
-            Chain(scatter.products, scatter.df, start, None if self._is_fixed else edge_prior, rng)
+            Chain(
+                scatter.products, scatter.df, start, None if self._is_fixed else self._priors, rng
+            )
             for start, rng in zip(starts, np.random.default_rng(seed).spawn(CHAINS), strict=True)
         ]
         found = run_chains(chains, precision, MOST_ROUNDS, progress)
@@ -97,7 +100,8 @@ class Network(Displayed):
     @property
     def log_bf(self) -> pd.DataFrame:
         """Each edge's log inclusion Bayes factor. Posterior odds stop at a million to one."""
-        return self._matrix(np.subtract(*self._found.log_probabilities) - logit(self.edge_prior))
+        prior = squareform(self._priors, checks=False)
+        return self._matrix(np.subtract(*self._found.log_probabilities) - logit(prior))
 
     @property
     def partial_correlations(self) -> pd.DataFrame:
@@ -163,9 +167,16 @@ class Network(Displayed):
         fixed = np.ascontiguousarray(links.astype(bool) & ~np.eye(len(names), dtype=bool))
         return Network(self._scatter, self.edge_prior, *self._settings, fixed)
 
-    def with_prior(self, edge_prior: float) -> "Network":
+    def with_prior(self, edge_prior: EdgePrior) -> "Network":
         """The same analysis with another prior probability for each edge."""
         return Network(self._scatter, edge_prior, *self._settings)
+
+    def describe_edge_prior(self) -> str:
+        """State the prior probability of an edge."""
+        priors = squareform(self._priors, checks=False)
+        if np.ptp(priors) == 0:
+            return f"{priors[0]:.3g} for each edge"
+        return f"{priors.min():.3g} to {priors.max():.3g}, depending on the edge"
 
     def centrality_draws(self, measure: str = "strength") -> pd.DataFrame:
         """Up to 1,000 draws of each node's "strength", "closeness" or "betweenness"."""
@@ -216,7 +227,7 @@ class Network(Displayed):
             f"Of {len(table):,} possible edges, {', '.join(verdicts)}, by a Bayes factor of "
             f"{DECISIVE_BF}. The {len(top)} strongest are shown; odds stop at a million to one.",
             *self._scatter.notes,
-            f"Priors: G-Wishart(3, I), and {self.edge_prior:.3g} for each edge.",
+            f"Priors: G-Wishart(3, I), and {self.describe_edge_prior()}.",
             f"{CHAINS} chains, {len(self._graphs):,} scans in all. Largest Monte Carlo error of an "
             f"edge probability: {self._found.errors.max():.3f}.",
         ]
@@ -235,10 +246,13 @@ def network(
     seed: Seed = None,
     *,
     columns: Sequence[str] | None = None,
-    edge_prior: float = 0.5,
+    edge_prior: EdgePrior = 0.5,
     precision: float = 0.01,
     prior_only: bool = False,
     progress: bool = True,
+    participant: Participant = None,
+    missing: Missing = None,
+    duplicates: Duplicates = None,
 ) -> Network:
     """Ask which variables are related once all the others are allowed for, averaging over graphs.
 
@@ -250,12 +264,17 @@ def network(
             counted. There may be fewer rows than columns.
         seed: The same seed gives the same numbers.
         columns: The variables to use. By default all.
-        edge_prior: The prior probability of each edge. 0.5 makes all graphs equally likely.
+        edge_prior: The prior probability of each edge. 0.5 makes all graphs equally likely. A
+            symmetric matrix or data frame, variables × variables, gives each edge its own.
         precision: Sampling goes on until no edge probability has a larger Monte Carlo error.
         prior_only: Ignore the values in the data, to see what the prior expects.
         progress: Whether to show a progress line.
+        participant: The column of people, whose rows are then averaged; or False if every row is
+            a different person, though some column seems to say otherwise.
+        missing: Codes for no value, such as [999]; or [] if there are none. See `screen`.
+        duplicates: Whether to "drop" or "keep" rows that look like copies of earlier ones.
     """
-    scatter = read_scatter(data, columns)
+    scatter = read_scatter(data, columns, missing, duplicates, participant)
     if prior_only:
         scatter = Scatter(scatter.names, 0 * scatter.products, 0, ["The prior alone: no data."])
     root = int(np.random.default_rng(seed).integers(2**62))

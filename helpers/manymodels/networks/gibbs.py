@@ -9,6 +9,7 @@ import math
 
 import numpy as np
 from numba import njit
+from scipy.special import logit
 
 from manymodels.evidence.sweeping import sweep
 
@@ -23,7 +24,7 @@ class Chain:
         scatter: The cross-products of the standardised data.
         df: Their degrees of freedom.
         graph: Where to start.
-        edge_prior: The prior probability of an edge. None keeps the graph as it is.
+        edge_prior: The prior probability of each edge, as a matrix. None keeps the graph as it is.
         rng: This chain's own generator.
 
     Attributes:
@@ -36,7 +37,7 @@ class Chain:
         scatter: np.ndarray,
         df: int,
         graph: np.ndarray,
-        edge_prior: float | None,
+        edge_prior: np.ndarray | None,
         rng: np.random.Generator,
     ) -> None:
         size = len(scatter)
@@ -44,7 +45,7 @@ class Chain:
         self._graph, self._upper = graph.copy(), np.triu_indices(size, 1)
         is_full = graph.sum() == size * (size - 1)
         self._precision = self._df * np.linalg.inv(self._scale * (is_full or np.eye(size)))
-        self._log_odds = np.nan if edge_prior is None else math.log(edge_prior / (1 - edge_prior))
+        self._log_odds = np.full((size, size), np.nan) if edge_prior is None else logit(edge_prior)
         self._draws = int(np.clip(15_000 // size**2, 25, 500))
         self.graphs: list[np.ndarray] = []
         self.partials: list[np.ndarray] = []
@@ -99,7 +100,7 @@ def _run_round(
     graph: np.ndarray,
     scale: np.ndarray,
     df: float,
-    prior_log_odds: float,
+    prior_log_odds: np.ndarray,
     rng: np.random.Generator,
     sides: np.ndarray,
     graphs: np.ndarray,
@@ -116,7 +117,7 @@ def _run_round(
         for scan in range(SCANS_PER_DRAW):
             for j in range(size):
                 _open_column(covariance, scale, graph, j, swept)
-                if not np.isnan(prior_log_odds):
+                if not np.isnan(prior_log_odds[0, 0]):
                     _update_edges(swept, graph, degree, j, prior_log_odds, rng, sides, room)
                 gap = rng.gamma(df / 2, 2 / scale[j, j])
                 _draw_column(precision, covariance, swept, np.flatnonzero(graph[j]), j, gap, rng)
@@ -148,7 +149,7 @@ def _update_edges(
     graph: np.ndarray,
     degree: np.ndarray,
     j: int,
-    prior_log_odds: float,
+    prior_log_odds: np.ndarray,
     rng: np.random.Generator,
     sides: np.ndarray,
     room: np.ndarray,
@@ -158,7 +159,7 @@ def _update_edges(
             continue
         sign, pivot = -1 if graph[j, i] else 1, abs(swept[i, i])
         log_odds = (math.log(2 * math.pi) - sign * math.log(pivot) + swept[i, j] ** 2 / pivot) / 2
-        log_odds += prior_log_odds - log_constant_ratio(graph, degree, i, j, room)
+        log_odds += prior_log_odds[j, i] - log_constant_ratio(graph, degree, i, j, room)
         odds = math.exp(min(log_odds, 700.0))
         sides[0, j, i] += odds / (1 + odds)
         sides[1, j, i] += 1 / (1 + odds)

@@ -7,15 +7,20 @@ import numpy as np
 import pandas as pd
 
 from manymodels.columns import (
-    as_numbers,
     check_frame,
-    complete_rows,
     find_column,
     find_dependence,
+    labels_to_codes,
     listed,
     standardise,
 )
 from manymodels.display import quote_all
+from manymodels.errors import InputError
+from manymodels.screening.categories import is_likely_codes
+from manymodels.screening.missing import Missing
+from manymodels.screening.screen import Duplicates, Participant, screen
+
+type EdgePrior = float | np.ndarray | pd.DataFrame
 
 MOST_VARIABLES = 150
 
@@ -30,30 +35,27 @@ class Scatter:
     notes: list[str]
 
 
-def read_scatter(data: pd.DataFrame, columns: Sequence[str] | None) -> Scatter:
+def read_scatter(
+    data: pd.DataFrame,
+    columns: Sequence[str] | None,
+    missing: Missing,
+    duplicates: Duplicates,
+    participant: Participant,
+) -> Scatter:
     """Keep the complete rows, and standardise each column by its sample SD."""
     check_frame(data)
-    wanted = list(data.columns) if columns is None else listed(columns)
+    people = [find_column(data, participant).name] if participant else []
+    wanted = list(data.columns.drop(people)) if columns is None else listed(columns)
     if not 2 <= len(wanted) <= MOST_VARIABLES:
-        raise ValueError(f"A network takes 2 to {MOST_VARIABLES} variables; got {len(wanted):,}.")
-    try:
-        chosen = pd.concat([as_numbers(find_column(data, name)) for name in wanted], axis=1)
-    except ValueError as error:
-        raise ValueError(f"{error} To use only some columns, list them in columns=.") from None
-    if chosen.columns.has_duplicates:
-        raise ValueError(
-            f"Column {chosen.columns[chosen.columns.duplicated()][0]!r} is listed twice."
-        )
-    if columns is None and len(chosen) > 9:
-        for name in chosen.columns[(chosen.diff().iloc[1:] == 1).all()]:
-            raise ValueError(
-                f"Column {name!r} just counts the rows. List the variables in columns=."
-            )
-    frame, notes = complete_rows(chosen)
+        raise InputError(f"A network takes 2 to {MOST_VARIABLES} variables; got {len(wanted):,}.")
+    if columns is None:
+        _check_all_are_variables(data, wanted)
+    frame = screen(data, wanted, missing=missing, duplicates=duplicates, participant=participant)
+    notes = frame.attrs.pop("notes")
     if len(frame) < 3:
-        raise ValueError(" ".join([f"There are {len(frame)} complete rows; 3 are needed.", *notes]))
+        raise InputError(" ".join([f"There are {len(frame)} complete rows; 3 are needed.", *notes]))
     if frame.shape[0] == frame.shape[1] and np.allclose(frame, frame.T):
-        raise ValueError("This is a correlation or covariance matrix. Give a row for each person.")
+        raise InputError("This is a correlation or covariance matrix. Give a row for each person.")
     means, spreads = np.transpose([standardise(frame[name]) for name in frame.columns])
     scores = (frame.to_numpy() - means) / spreads
     correlation = scores.T @ scores / len(frame)
@@ -64,6 +66,37 @@ def read_scatter(data: pd.DataFrame, columns: Sequence[str] | None) -> Scatter:
     return Scatter(frame.columns, correlation * (len(frame) - 1), len(frame) - 1, notes)
 
 
+def read_edge_prior(given: EdgePrior, names: pd.Index) -> np.ndarray:
+    """The prior probability of each edge, as a matrix in the order of `names`."""
+    size = len(names)
+    if isinstance(given, pd.DataFrame) and not isinstance(given.columns, pd.RangeIndex):
+        given = given.reindex(index=names, columns=names)
+    matrix = np.full((size, size), given, float) if np.ndim(given) == 0 else np.array(given, float)
+    if matrix.shape == (size, size):
+        np.fill_diagonal(matrix, 0.5)
+        if ((matrix > 0) & (matrix < 1)).all() and np.allclose(matrix, matrix.T):
+            return np.ascontiguousarray(matrix)
+    raise InputError(
+        f"edge_prior must be between 0 and 1, or a symmetric {size} × {size} matrix of such "
+        "numbers with a row and a column for each variable."
+    )
+
+
+def _check_all_are_variables(data: pd.DataFrame, names: list[str]) -> None:
+    for name in names:
+        column = labels_to_codes(find_column(data, name))
+        numbers = pd.to_numeric(column, errors="coerce")
+        if numbers.count() < column.count() / 2:
+            cause = "must hold numbers, but it has text"
+        elif len(column) > 9 and (numbers.astype(float).diff().iloc[1:] == 1).all():
+            cause = "just counts the rows"
+        elif is_likely_codes(numbers.dropna().astype(float)):
+            cause = "seems to hold codes, not amounts"
+        else:
+            continue
+        raise InputError(f"Column {name!r} {cause}. List the variables to use in columns=.")
+
+
 def _check_distinct(correlation: np.ndarray, names: list[str], rows: int) -> None:
     # With fewer rows than columns some dependence is inevitable, and only copies are a mistake.
     copies = np.argwhere(np.tril(np.abs(correlation) > 1 - 1e-10, -1))
@@ -72,7 +105,7 @@ def _check_distinct(correlation: np.ndarray, names: list[str], rows: int) -> Non
         # With rows to spare, a near-perfect fit is no accident: it is a total that was rounded.
         culprits = find_dependence(correlation, names, 5e-4 if rows > len(names) + 10 else 1e-10)
     if culprits:
-        raise ValueError(
+        raise InputError(
             f"Column {culprits[0]!r} can be computed from {quote_all(culprits[1:], 12)}, "
             "as a copy or a total can. Leave it out."
         )

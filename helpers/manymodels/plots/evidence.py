@@ -13,6 +13,7 @@ from manymodels.evidence.model_set import ModelSet
 from manymodels.plots.style import MARKERS, axes_or_new, flag_unreliable, label_rows, plain
 
 if TYPE_CHECKING:
+    from manymodels.detection.result import Ensemble
     from manymodels.linear.results import LinearModels
     from manymodels.linear.ttests import TTest
     from manymodels.meta.analysis import MetaAnalysis
@@ -20,21 +21,27 @@ if TYPE_CHECKING:
 MOST_BARS = 12
 
 
-def models(result: ModelSet, ax: Axes | None = None) -> Axes:
+def models(result: "ModelSet | Ensemble", ax: Axes | None = None) -> Axes:
     """Each model's posterior probability as a bar, and its prior probability as a tick.
 
     Of more than twelve models, the best twelve are shown.
     """
-    best = result.top(MOST_BARS + 1)
-    table = best.head(MOST_BARS) if len(best) > MOST_BARS else result.table
+    if isinstance(result, ModelSet):
+        best = result.top(MOST_BARS + 1)
+        table = best.head(MOST_BARS) if len(best) > MOST_BARS else result.table
+    else:
+        table = pd.DataFrame({"prior": result.prior, "posterior": result.probabilities})
     _bars(table, "Model probability", ax := axes_or_new(ax))
     flag_unreliable(ax, result.reliable)
     return ax
 
 
-def inclusion(result: ModelSet, ax: Axes | None = None, *, matched: bool = False) -> Axes:
+def inclusion(
+    result: "ModelSet | Ensemble", ax: Axes | None = None, *, matched: bool = False
+) -> Axes:
     """Each term's posterior inclusion probability as a bar, and its prior one as a tick."""
-    table = result.inclusion(matched).sort_values("posterior", ascending=False, kind="stable")
+    table = result.inclusion(matched) if isinstance(result, ModelSet) else result.inclusion()
+    table = table.sort_values("posterior", ascending=False, kind="stable")
     _bars(table, "Inclusion probability", ax := axes_or_new(ax, rows=len(table)))
     flag_unreliable(ax, result.reliable)
     return ax

@@ -1,0 +1,1 @@
+"""The checks that data pass before any analysis. `screen.py` joins them."""

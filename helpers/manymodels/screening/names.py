@@ -1,0 +1,36 @@
+"""What a column's name says that it holds. A name can raise a question, but never answers one."""
+
+import re
+
+_LABEL = "id|pid|no|nr|num|number|code|name|label|index|idx"
+_PERSON = (
+    "participant|subject|subj|sub|sbj|pp|ppt|ppn|vp|vpn|proband|person|individual|"
+    "respondent|patient|client|child|infant|student|pupil|observer|listener|speaker|rater|"
+    "worker|prolific|user|animal|rat|mouse"
+)
+_GROUP = (
+    "group|grp|gruppe|sex|gender|diagnosis|dx|arm|cohort|population|sample|site|school|class|"
+    "country|nationality|ethnicity|race|genotype|strain|species|handedness|between"
+)
+_CATEGORY = (
+    "condition|cond|treatment|treat|trt|type|category|region|religion|marital|occupation|lab|"
+    "version|method|drug|diet|therapy|intervention|task|colour|color|origin"
+)
+_PATTERNS = {
+    "person": rf"(({_LABEL}) ?)?({_PERSON})s?( ?({_LABEL}))*|p?id|sid|uid|part ?(id|no|nr)",
+    "occasion": rf"(.* )?(trial|block|session|wave|visit|run|day|week|month|year|time ?stamp)( ?({_LABEL}|n))*",
+    "group": rf"(.* )?({_GROUP})s?( ?({_LABEL}))*",
+    "category": rf"(.* )?({_GROUP}|{_CATEGORY})s?( ?({_LABEL}))*",
+    "accuracy": r"(.* )?(acc|accuracy|correct|corr|iscorrect)",
+    "sex": "sex|gender",
+    "variance": r"v|vi|v[dgzr]|(.* )?(var|vars|variance|variances)( .*)?",
+    "standard error": r"sei|(.* )?(se|stderr|std err|std error|standard error)( .*)?",
+    "ratio": r"(?!.*(log|ln))(.* )?(or|rr|hr|irr|\w*ratio|relative risk)s?( .*)?",
+}
+
+
+def is_named(kind: str, name: object) -> bool:
+    """Whether a name such as "SubjectID" or "age_group" is one of the usual ones for a kind."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name))
+    words = re.findall(r"[^\W_]+", spaced.lower())
+    return bool(re.fullmatch(_PATTERNS[kind], " ".join(words)))
