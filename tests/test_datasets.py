@@ -1,13 +1,18 @@
 import functools
 import hashlib
 import http.server
+import socket
 import threading
+import time
+from types import SimpleNamespace
 
 import pandas as pd
 import pooch
 import pytest
+import urllib3
 
 import manymodels as mm
+from manymodels.datasets import downloads
 from manymodels.datasets import scap as scap_module
 
 FILES = {"participants.tsv": b"people", "sub-1/func/events.tsv": b"trials"}
@@ -29,10 +34,34 @@ def copy(tmp_path, monkeypatch):
     return tmp_path / "source"
 
 
+class Handler(http.server.SimpleHTTPRequestHandler):
+    """Works through its server's `faults` before it serves the events. None hangs up."""
+
+    def do_GET(self):
+        self.server.requests.append(self.path)
+        if not self.server.faults or not self.path.endswith("events.tsv"):
+            super().do_GET()
+        elif status := self.server.faults.pop(0):
+            self.send_response(status)
+            if self.server.retry_after:
+                self.send_header("Retry-After", self.server.retry_after)
+            self.end_headers()
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """The seconds that a download would have slept between its attempts."""
+    slept = []
+    clock = SimpleNamespace(sleep=slept.append, time=time.time)
+    monkeypatch.setattr(urllib3.util.retry, "time", clock)
+    return slept
+
+
 @pytest.fixture
 def server(copy, monkeypatch):
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=copy)
+    handler = functools.partial(Handler, directory=copy)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as running:
+        running.requests, running.faults, running.retry_after = [], [], None
         threading.Thread(target=running.serve_forever, daemon=True).start()
         monkeypatch.setenv("MANYMODELS_DATA", f"http://127.0.0.1:{running.server_port}")
         yield running
@@ -53,11 +82,53 @@ def test_an_altered_download_is_refused(server, copy):
         mm.datasets.scap_folder()
 
 
-def test_a_server_that_is_down_is_named_with_the_way_out(server):
+@pytest.mark.parametrize("fault", [429, 500, 502, 503, 504, None])
+def test_a_passing_fault_is_retried(server, fault):
+    server.faults = [fault]
+    folder = mm.datasets.scap_folder()
+    assert {name: (folder / name).read_bytes() for name in FILES} == FILES
+    assert len(server.requests) == len(FILES) + 1
+
+
+@pytest.mark.parametrize(("asked", "waited"), [("7", 7), ("86400", 30)])
+def test_retry_after_is_honoured_within_reason(server, waits, asked, waited):
+    server.faults, server.retry_after = [429, 503], asked
+    mm.datasets.scap_folder()
+    assert waits == [waited, waited]
+
+
+def test_a_server_that_stays_busy_is_given_up_and_the_next_try_resumes(server, waits):
+    server.faults = [429] * 6
+    with pytest.raises(mm.datasets.DataUnavailableError, match=r"try again.*429"):
+        mm.datasets.scap_folder()
+    assert waits == pytest.approx([2.5, 4.5, 8.5, 16.5], abs=0.5)
+    server.requests.clear()
+    mm.datasets.scap_folder()
+    assert server.requests == ["/ds000030/sub-1/func/events.tsv"]
+
+
+def test_a_missing_file_is_asked_for_once_and_stops_the_rest(server, copy):
+    (copy / "ds000030" / "participants.tsv").unlink()
+    with pytest.raises(mm.datasets.DataUnavailableError, match="404"):
+        mm.datasets.scap_folder()
+    assert server.requests == ["/ds000030/participants.tsv"]
+
+
+def test_a_silent_server_is_given_up_without_backing_off(copy, waits, monkeypatch):
+    monkeypatch.setattr(downloads, "TIMEOUT_SECONDS", 0.1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setenv("MANYMODELS_DATA", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        with pytest.raises(mm.datasets.DataUnavailableError, match="timed out"):
+            mm.datasets.scap_folder()
+    assert waits == []
+
+
+def test_a_server_that_is_down_is_named_at_once_with_the_way_out(server, waits):
     server.shutdown()
     server.server_close()
     with pytest.raises(mm.datasets.DataUnavailableError, match=r"127\.0\.0\.1.*MANYMODELS_DATA"):
         mm.datasets.scap_folder()
+    assert waits == []
 
 
 def test_a_folder_is_read_in_place_and_never_repaired(copy, monkeypatch):

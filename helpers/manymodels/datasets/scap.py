@@ -1,22 +1,16 @@
 """The spatial Sternberg task (SCAP) of OpenNeuro ds000030 (Poldrack et al. 2016; CC0)."""
 
 import os
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
 import pooch
 
-from manymodels.progress import Progress
+from manymodels.datasets.downloads import DataUnavailableError, download_files
 
 COMMIT = "4070b6eea231517bfeff42527a46d9d166ac4e13"
 URL = f"https://raw.githubusercontent.com/OpenNeuroDatasets/ds000030/{COMMIT}/"
 CHECKSUMS = Path(__file__).with_name("scap_checksums.txt")
-TIMEOUT_SECONDS = 5
-
-
-class DataUnavailableError(OSError):
-    """A data set is neither on this computer nor to be had from the network."""
 
 
 def scap_folder(download: bool = True) -> Path:
@@ -45,7 +39,7 @@ def scap_folder(download: bool = True) -> Path:
             f"or altered in {folder}, starting with {wanting[0]}."
         )
     if wanting:
-        _download(store, wanting)
+        download_files(store, wanting, "OpenNeuro ds000030")
     return folder
 
 
@@ -70,25 +64,3 @@ def read_scap(folder: Path) -> pd.DataFrame:
     return trials.join(diagnosis, on="participant").join(
         span.rename("digit_span"), on="participant"
     )
-
-
-def _download(store: pooch.Pooch, names: list[str]) -> None:
-    downloader = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)
-    logger = pooch.get_logger()
-    level = logger.level
-    logger.setLevel("WARNING")  # One progress line, not 270 messages.
-    for name in names:
-        (store.abspath / name).parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with Progress(show=True) as line, ThreadPoolExecutor(8) as pool:
-            line.step("Downloading OpenNeuro ds000030")
-            fetched = pool.map(lambda name: store.fetch(name, downloader=downloader), names)
-            for done, _ in enumerate(fetched, start=1):
-                line.update(done, len(names))
-    except (OSError, ValueError) as error:
-        raise DataUnavailableError(
-            f"Could not download OpenNeuro ds000030 from {store.base_url}. Check the connection, "
-            f"or set MANYMODELS_DATA to a folder that holds a ds000030/ copy. The cause: {error}"
-        ) from error
-    finally:
-        logger.setLevel(level)
