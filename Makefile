@@ -5,7 +5,7 @@ RUN := export CONDA_PREFIX="$(ENV)" PATH="$(ENV)/bin:$$PATH"; \
 	for script in "$(ENV)"/etc/conda/activate.d/*.sh; do . "$$script"; done;
 SHELL := bash
 .SILENT:
-.PHONY: book read lab test lint test-pages test-install bench env lock
+.PHONY: book read lab test lint test-pages test-install references bench env lock
 
 book: env
 	$(RUN) python -m book
@@ -28,6 +28,9 @@ test-pages: env
 
 test-install: env
 	$(RUN) pytest -m install
+
+references: env
+	$(RUN) python -m book.references
 
 bench: env
 	$(RUN) python -m benchmarks

@@ -13,6 +13,7 @@ import papermill
 from nbformat import NotebookNode
 
 from book.layout import EXECUTED, ROOT
+from manymodels.checks import BINDING
 from manymodels.datasets import DataUnavailableError, scap_folder
 
 CELL_TIMEOUT_SECONDS = 1200
@@ -89,6 +90,7 @@ def _execute(path: Path, executed: Path) -> tuple[float, str | None]:
     logging.getLogger("papermill").setLevel(logging.ERROR)
     # Two notebooks share the cores already, and spinning BLAS threads would slow both.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    os.environ[BINDING] = "1"
     start = time.monotonic()
     try:
         notebook = papermill.execute_notebook(

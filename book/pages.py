@@ -16,7 +16,7 @@ from manymodels.plots.interactive import GENERIC_ALT
 
 CAPTION = re.compile(r"\*\*Figure (\d+\.\d+)\.\*\* (.+)", re.DOTALL)
 SOLUTION = re.compile(r"<details><summary>Solution</summary>(.+)</details>", re.DOTALL)
-CITATION = re.compile(r"\[([^\]]+)\]\(references\.bib#(\w+)\)")
+CITATION = re.compile(r"\[([^\]]+)\]\(references\.md#(\w+)\)")
 # Code, formulas and links come first, so that nothing inside them is taken for a reference.
 REFERENCE = re.compile(
     r"`[^`]*`|\$[^$]*\$|\[[^\]]*\]\([^)]*\)|^#.*$"

@@ -3,6 +3,7 @@ from . import detection as detection
 from . import plots as plots
 from . import report as report
 from . import simulations as simulations
+from .checks import checking as checking
 from .classroom import check_answer as check_answer
 from .columns import split_rows as split_rows
 from .detection.pooling import ensemble as ensemble

@@ -47,7 +47,7 @@ def test_a_notebook_becomes_a_page():
     progress = [new_output("stream", text=text) for text in ("\rSampling 50%", "\r   \r")]
     cells = [
         new_markdown_cell(
-            "# 3. Title\n\nFigure 3.1, chapter 9, `chapter 3`, [(A 2001)](references.bib#a2001)"
+            "# 3. Title\n\nFigure 3.1, chapter 9, `chapter 3`, [(A 2001)](references.md#a2001)"
         ),
         new_code_cell("plot()", outputs=progress),
         new_markdown_cell("**Figure 3.1.** A caption.", metadata={"alt": "A line"}),
