@@ -1,9 +1,10 @@
 """The commands `manymodels run` and `manymodels copy`."""
 
-import os
 from pathlib import Path
 
 import click
+
+from manymodels.cli.writing import check_replaceable, claim, write_all
 
 TEMPLATES = ["ensemble", "ttest", "anova", "regression", "meta-analysis", "network", "compare"]
 overwrite_option = click.option(
@@ -75,11 +76,12 @@ def run(
     targets = [output / name for name in OUTPUTS]
     if any(data.samefile(each) for each in [output, *targets] if each.exists()):
         raise click.ClickException("The output would land on your data. Choose another folder.")
-    _refuse_existing([each for each in targets if each.exists()], overwrite)
-    nearest = next(each for each in [output, *output.absolute().parents] if each.exists())
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise click.ClickException(f"Cannot write in {nearest}. Choose another folder.")
-    _write(dict(zip(targets, run_template(template, data, parameters), strict=True)))
+    with claim(output) as scratch:
+        check_replaceable(targets, overwrite)
+        contents = run_template(template, data, parameters, output, scratch)
+        # A file may have been saved there while the analysis ran.
+        check_replaceable(targets, overwrite)
+        write_all(dict(zip(targets, contents, strict=True)), scratch)
     click.echo(f"Wrote {', '.join(OUTPUTS)} in {output}")
 
 
@@ -98,25 +100,12 @@ def copy(folder: Path, student: bool, overwrite: bool) -> None:
         notebook = nbformat.read(path, as_version=4)
         notebook = for_students(notebook) if student else without(notebook, "check")
         files[folder / path.relative_to(NOTEBOOKS)] = nbformat.writes(notebook).encode()
-    changed = [path for path in files if path.is_file() and path.read_bytes() != files[path]]
-    _refuse_existing(changed, overwrite)
-    _write(files)
+    with claim(folder) as scratch:
+        changed = {
+            path: content
+            for path, content in files.items()
+            if not (path.is_file() and path.read_bytes() == content)
+        }
+        check_replaceable(changed, overwrite)
+        write_all(changed, scratch)
     click.echo(f"Wrote {len(files) - 1} notebooks in {folder}")
-
-
-def _refuse_existing(paths: list[Path], overwrite: bool) -> None:
-    if paths and not overwrite:
-        others = f" (and {len(paths) - 1} more)" * (len(paths) > 1)
-        raise click.ClickException(
-            f"{paths[0]} already exists{others}. Nothing was written. Choose another folder, or "
-            "add --overwrite."
-        )
-
-
-def _write(files: dict[Path, bytes]) -> None:
-    try:
-        for path, content in files.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content)
-    except OSError as error:
-        raise click.ClickException(f"Cannot write {error.filename}: {error.strerror}.") from None

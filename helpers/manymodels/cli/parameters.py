@@ -1,15 +1,26 @@
 """From the text of `-p NAME VALUE` to the values that a template's annotations ask for."""
 
-from collections.abc import Callable, Iterable
+import ast
+import json
+import math
+import re
+import shlex
+import sys
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import click
 import papermill
 import yaml
+from nbformat import NotebookNode
 
-from manymodels.classroom import NOTEBOOKS
+from manymodels.classroom import NOTEBOOKS, has_tag
 from manymodels.columns import suggest
+
+DECLARATION = re.compile(r"^(?P<name>\w+): (?P<type>[^=]+) = .*?  # (?P<help>.*)$", re.MULTILINE)
+# An argument in a message, and any value suggested for it.
+ADVICE = re.compile(r"""\b(\w+)=(\{.*?\}|\[.*?\]|'.*?'|".*?"|\w*)""")
 
 
 def template_path(template: str) -> Path:
@@ -39,10 +50,33 @@ def read_parameters(template: str, given: Iterable[tuple[str, str]]) -> dict[str
             value = convert(text)
         except (ValueError, TypeError, yaml.YAMLError, click.BadParameter):
             raise click.ClickException(f"{name} must be {expected}; got {text!r}.") from None
-        if name in values and not isinstance(value, list):
+        if name in values and not (isinstance(value, list) and isinstance(values[name], list)):
             raise click.ClickException(f"The parameter {name!r} is given twice.")
         values[name] = values[name] + value if name in values else value
     return values
+
+
+def set_parameters(notebook: NotebookNode, values: Mapping[str, Any]) -> None:
+    """Write values into the parameters cell itself, so that it is the one place to change them."""
+
+    def with_value(line: re.Match[str]) -> str:
+        if line["name"] not in values:
+            return line[0]
+        return f"{line['name']}: {line['type']} = {values[line['name']]!r}  # {line['help']}"
+
+    cell = next(cell for cell in notebook.cells if has_tag(cell, "parameters"))
+    cell.source = DECLARATION.sub(with_value, cell.source)
+
+
+def for_a_terminal(message: str, template: str) -> str:
+    """The package's advice names Python arguments, so say how those are set here."""
+    declared = declared_parameters(template)
+    hints = [
+        f"-p {name} {_as_typed(value)}"
+        for name, value in ADVICE.findall(message)
+        if name in declared
+    ]
+    return f"{message} (Here, that is {' or '.join(dict.fromkeys(hints))}.)" if hints else message
 
 
 def declared_parameters(template: str) -> dict[str, dict[str, str]]:
@@ -51,9 +85,39 @@ def declared_parameters(template: str) -> dict[str, dict[str, str]]:
     return {name: about for name, about in declared.items() if name != "data"}
 
 
+def _as_typed(python: str) -> str:
+    try:
+        value = ast.literal_eval(python)
+    except (SyntaxError, ValueError):
+        return "VALUE"
+    if isinstance(value, list) and value and not any("," in str(each) for each in value):
+        value = ",".join(map(str, value))
+    if isinstance(value, list | dict | bool):
+        value = json.dumps(value, ensure_ascii=False)
+    return shlex.quote(str(value))
+
+
+def _name_or_false(text: str) -> str | bool:
+    return False if text.lower() == "false" else text
+
+
+def _codes(text: str) -> list[object] | dict[str, object]:
+    if text.startswith("{"):
+        return dict(yaml.safe_load(text))
+    return [int(code) if re.fullmatch(r"-?\d+", code) else code for code in _list(text)]
+
+
+def _finite(text: str) -> float:
+    # Infinity would be written into the notebook as a name that Python does not know.
+    number = float(text)
+    if math.isnan(number):
+        raise ValueError(text)
+    return max(-sys.float_info.max, min(number, sys.float_info.max))
+
+
 def _number_or_text(text: str) -> float | str:
     try:
-        return float(text)
+        return _finite(text)
     except ValueError:
         return text
 
@@ -72,11 +136,13 @@ def _mapping(text: str) -> dict[str, str]:
 
 _READERS: dict[str, tuple[Callable[[str], Any], str]] = {
     "str": (str, "text"),
+    "str | bool": (_name_or_false, "a column, or false"),
+    "list | dict": (_codes, "codes such as 999,-99, or [] for none"),
     "int": (int, "a whole number"),
-    "float": (float, "a number"),
+    "float": (_finite, "a number"),
     "object": (_number_or_text, "a number or a name"),
     "bool": (click.BOOL, "true or false"),
     "list[str]": (_list, "a list such as a,b"),
-    "list[float]": (lambda text: [float(each) for each in _list(text)], "numbers such as 0.5,1"),
+    "list[float]": (lambda text: [_finite(each) for each in _list(text)], "numbers such as 0.5,1"),
     "dict": (_mapping, "a mapping such as j:yes,f:no"),
 }

@@ -2,50 +2,38 @@
 
 import logging
 import os
-import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import click
 import jinja2
 import nbformat
 import papermill
 from markdown_it import MarkdownIt
+from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
 
 from manymodels.classroom import without
-from manymodels.cli.parameters import declared_parameters, read_parameters, template_path
+from manymodels.cli.parameters import for_a_terminal, read_parameters, set_parameters, template_path
+from manymodels.cli.writing import exit_on_termination
 
 OUTPUTS = ["report.html", "report.ipynb", "results.csv"]
 INPUT_ERRORS = {"InputError", "ValueError", "TypeError", "FileNotFoundError", "PermissionError"}
 
 
-def run_template(template: str, data: Path, given: Iterable[tuple[str, str]]) -> list[bytes]:
-    """The contents of `OUTPUTS`. A template checks its input before it fits anything."""
-    parameters = {"data": str(data.resolve())} | read_parameters(template, given)
+def run_template(
+    template: str, data: Path, given: Iterable[tuple[str, str]], folder: Path, scratch: Path
+) -> list[bytes]:
+    """The contents of `OUTPUTS`, for a report in `folder`. A template checks its input first."""
+    parameters = {"data": _path_from(folder, data)} | read_parameters(template, given)
     notebook = without(nbformat.read(template_path(template), as_version=4), "example")
-    save = 'mm.write_table(results, "results.csv")'
+    set_parameters(notebook, parameters)
+    saved = scratch.absolute() / "results.csv"
+    save = f"mm.write_table(results, {str(saved)!r})"
     notebook.cells.append(nbformat.v4.new_code_cell(save, metadata={"tags": ["save"]}))
-    logging.getLogger("papermill").setLevel(logging.ERROR)
-    # The kernel must be this Python, even if the user has registered another as "python3".
-    os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
-    with TemporaryDirectory() as folder:
-        nbformat.write(notebook, source := Path(folder, "report.ipynb"))
-        try:
-            executed = papermill.execute_notebook(
-                source,
-                None,
-                parameters,
-                cwd=folder,
-                progress_bar=sys.stderr.isatty(),
-                extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
-            )
-        except papermill.PapermillExecutionError as error:
-            kind = "" if error.ename in INPUT_ERRORS else f"{error.ename}: "
-            raise click.ClickException(f"{kind}{_for_a_terminal(error.evalue, template)}") from None
-        results = Path(folder, "results.csv").read_bytes()
+    executed = _execute(notebook, template, folder)
+    results = saved.read_bytes()
     executed = without(executed, "save")
     executed.metadata.pop("papermill")
     for cell in executed.cells:
@@ -56,15 +44,31 @@ def run_template(template: str, data: Path, given: Iterable[tuple[str, str]]) ->
     return [to_html(executed, data.name).encode(), nbformat.writes(executed).encode(), results]
 
 
-def _for_a_terminal(message: str, template: str) -> str:
-    """The package's advice names Python arguments, so say how those are set here."""
-    named = [
-        name
-        for name in declared_parameters(template)
-        if re.search(rf"\b{name}(=|, mapping)", message)
-    ]
-    hints = " or ".join(f"-p {name} VALUE" for name in named)
-    return message + f" (Here, that is {hints}.)" * bool(named)
+def _execute(notebook: NotebookNode, template: str, folder: Path) -> NotebookNode:
+    logging.getLogger("papermill").setLevel(logging.ERROR)
+    # The kernel must be this Python, even if the user has registered another as "python3".
+    os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
+    try:
+        return papermill.execute_notebook(
+            notebook,
+            None,
+            cwd=folder,
+            progress_bar=sys.stderr.isatty(),
+            extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
+        )
+    except papermill.PapermillExecutionError as error:
+        kind = "" if error.ename in INPUT_ERRORS else f"{error.ename}: "
+        raise click.ClickException(f"{kind}{for_a_terminal(error.evalue, template)}") from None
+    except DeadKernelError:
+        raise click.ClickException("The analysis was stopped. Nothing was written.") from None
+    finally:
+        exit_on_termination()  # Running a notebook resets the signal handlers.
+
+
+def _path_from(folder: Path, data: Path) -> str:
+    """The way from the report to the data, which still holds when the project is moved."""
+    start, end = folder.resolve(), data.resolve()
+    return (end.relative_to(start, walk_up=True) if start.anchor == end.anchor else end).as_posix()
 
 
 def to_html(notebook: NotebookNode, source: str) -> str:

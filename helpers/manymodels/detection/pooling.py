@@ -7,13 +7,12 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from manymodels.columns import check_frame, find_column, fold, has_column
 from manymodels.detection.analysis import ClassAnalysis
 from manymodels.detection.ceilings import allowance_for
 from manymodels.detection.classes import ModelClass, find_classes
 from manymodels.detection.coding import Codes
 from manymodels.detection.hypotheses import HYPOTHESES
-from manymodels.detection.reading import read_counts
+from manymodels.detection.reading import choose_level, read_counts
 from manymodels.detection.result import Ensemble
 from manymodels.errors import InputError
 from manymodels.evidence.estimate import warn_unreliable
@@ -102,10 +101,8 @@ def ensemble(
     widths = tuple(dict.fromkeys(np.atleast_1d(scales).astype(float).tolist()))
     if not widths or not all(0.01 <= width <= 100 for width in widths):
         raise InputError(f"scales must be one or more numbers from 0.01 to 100; got {scales}.")
-    if classes is None:
-        classes, weights = list(DEFAULT_WEIGHTS), DEFAULT_WEIGHTS if weights is None else weights
-    model_classes = find_classes(classes)
-    class_weights = normalise(weights, [each.name for each in model_classes], "weights")
+    model_classes = find_classes(DEFAULT_WEIGHTS if classes is None else classes)
+    shares = class_weights(None if classes is None else model_classes, weights)
     hypothesis_prior = normalise(prior, HYPOTHESES, "prior")
     counts = read_counts(
         data,
@@ -134,22 +131,18 @@ def ensemble(
             analysis = ClassAnalysis(each, counts, widths, own_seed, allowance)
             analysis.run(method == "bridge", hypothesis_prior, precision, line)
             analyses[each.name] = analysis
-    result = Ensemble(analyses, counts, class_weights, hypothesis_prior, precision, root)
+    result = Ensemble(
+        analyses, counts, np.array(list(shares.values())), hypothesis_prior, precision, root
+    )
     warn_unreliable(result.problems)
     return result
 
 
-def choose_level(data: pd.DataFrame, group: str | None, condition: str | None) -> str:
-    """The one column whose two levels are compared."""
-    if condition is None:
-        return group or "group"
-    check_frame(data)
-    # "group" is the usual name, and may have been passed on without being meant.
-    if group is None or (group == "group" and not has_column(data, group)):
-        return condition
-    if fold(group) == fold(condition) or find_column(data, group).nunique() == 1:
-        return condition
-    raise InputError(
-        "An ensemble compares groups or conditions, not both at once. Leave out condition= to "
-        "compare the groups, or group= to compare the conditions over everyone."
-    )
+def class_weights(
+    classes: Iterable[str | ModelClass] | None = None, weights: Weights = None
+) -> dict[str, float]:
+    """Each class's share of the pool, for these arguments of `ensemble`."""
+    if classes is None:
+        classes, weights = DEFAULT_WEIGHTS, DEFAULT_WEIGHTS if weights is None else weights
+    names = [each.name for each in find_classes(classes)]
+    return dict(zip(names, normalise(weights, names, "weights").tolist(), strict=True))

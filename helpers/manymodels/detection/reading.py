@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from manymodels.columns import check_frame, has_column
+from manymodels.columns import check_frame, find_column, fold, has_column
 from manymodels.detection.coding import Codes, Coding, check_responses
 from manymodels.detection.counts import Cells, Counts
 from manymodels.display import count_of, quote_all
@@ -78,6 +78,22 @@ def read_counts(
     return Counts(signal_cells, noise_cells, participants, chosen, items, within, tuple(notes))
 
 
+def choose_level(data: pd.DataFrame, group: str | None, condition: str | None) -> str:
+    """The one column whose two levels are compared."""
+    if condition is None:
+        return group or "group"
+    check_frame(data)
+    # "group" is the usual name, and may have been passed on without being meant.
+    if group is None or (group == "group" and not has_column(data, group)):
+        return condition
+    if fold(group) == fold(condition) or find_column(data, group).nunique() == 1:
+        return condition
+    raise InputError(
+        "An ensemble compares groups or conditions, not both at once. Leave out condition= to "
+        "compare the groups, or group= to compare the conditions over everyone."
+    )
+
+
 def screen_trials(
     data: pd.DataFrame,
     identifiers: dict[str, str],
@@ -103,7 +119,7 @@ def screen_trials(
         missing=missing,
         duplicates=duplicates,
     )
-    roles = [*counts, *labels, *identifiers, *answers]
+    roles = [*identifiers, *counts, *labels, *answers]
     return screen, dict(zip(roles, screen.frame.columns, strict=True))
 
 

@@ -16,9 +16,10 @@ _CATEGORY = (
     "condition|cond|treatment|treat|trt|type|category|region|religion|marital|occupation|lab|"
     "version|method|drug|diet|therapy|intervention|task|colour|color|origin"
 )
+_OCCASION = "trial|block|session|wave|visit|run|day|week|month|year|time ?stamp"
 _PATTERNS = {
     "person": rf"(({_LABEL}) ?)?({_PERSON})s?( ?({_LABEL}))*|p?id|sid|uid|part ?(id|no|nr)",
-    "occasion": rf"(.* )?(trial|block|session|wave|visit|run|day|week|month|year|time ?stamp)( ?({_LABEL}|n))*",
+    "occasion": rf"(.* )?({_OCCASION})( ?({_LABEL}|n))*",
     "group": rf"(.* )?({_GROUP})s?( ?({_LABEL}))*",
     "category": rf"(.* )?({_GROUP}|{_CATEGORY})s?( ?({_LABEL}))*",
     "accuracy": r"(.* )?(acc|accuracy|correct|corr|iscorrect)",

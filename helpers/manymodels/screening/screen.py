@@ -66,12 +66,11 @@ class Screen:
         check_frame(data)
         self._data = data.reset_index(drop=True)
         self.notes: list[str] = list(data.attrs.get("dropped", []))
-        roles = [numbers, labels, identifiers, answers]
+        roles = [identifiers, numbers, labels, answers]
         found = [[find_column(data, name) for name in names] for names in roles]
-        self.numbers, self.labels, self.identifiers, self.answers = (
-            [column.name for column in columns] for columns in found
-        )
-        columns = [*map(labels_to_codes, found[0]), *found[1], *found[2], *found[3]]
+        spelled: list[list[Any]] = [[column.name for column in columns] for columns in found]
+        self.identifiers, self.numbers, self.labels, self.answers = spelled
+        columns = [*found[0], *map(labels_to_codes, found[1]), *found[2], *found[3]]
         names = pd.Index([column.name for column in columns])
         if names.has_duplicates:
             twice = names[names.duplicated()][0]
