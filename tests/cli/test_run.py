@@ -1,6 +1,7 @@
 """The templates, through the command line and as they stand."""
 
 import io
+import shlex
 
 import nbformat
 import numpy as np
@@ -13,7 +14,14 @@ from click.testing import CliRunner
 import manymodels as mm
 from manymodels.classroom import has_tag
 from manymodels.cli.commands import TEMPLATES, main
-from manymodels.cli.parameters import read_parameters, template_path
+from manymodels.cli.parameters import (
+    declared_parameters,
+    for_a_terminal,
+    read_parameters,
+    set_parameters,
+    template_path,
+)
+from manymodels.cli.running import OUTPUTS
 
 NASTY = "=<script>$\\x^$"
 RNG = np.random.default_rng(1)
@@ -143,3 +151,58 @@ def test_lists_and_mappings_can_be_typed_in_the_usual_ways():
     for text in ("j=yes,f=no", "j:yes, f:no", '{"j": "yes", "f": "no"}'):
         codes = read_parameters("ensemble", [("response-codes", text)])["response_codes"]
         assert codes == {"j": "yes", "f": "no"}
+
+
+def test_advice_is_put_as_it_would_be_typed():
+    message = "Say missing=[999, -9] or missing=[], missing={'a b': [9]}, participant=False or x=."
+    hints = for_a_terminal(message, "ttest").partition("(Here, that is ")[2].removesuffix(".)")
+    given = [tuple(shlex.split(hint)[1:]) for hint in hints.split(" or ")]
+    assert [read_parameters("ttest", [pair]) for pair in given] == [
+        {"missing": [999, -9]},
+        {"missing": []},
+        {"missing": {"a b": [9]}},
+        {"participant": False},
+        {"x": "VALUE"},
+    ]
+
+
+def test_a_report_can_be_edited_moved_and_rerun(tmp_path):
+    project = tmp_path / "project"
+    project.mkdir()
+    trials = OWN.assign(kind=np.repeat(["$1", "$2"], 15), participant=np.arange(30) // 3)
+    trials.to_csv(project / "trials.csv", index=False)
+    parameters = {"x": "error", "group": "kind", "participant": "participant"}
+    assert run("ttest", project / "trials.csv", project / "out", parameters).exit_code == 0
+    folder = project.rename(tmp_path / "renamed") / "out"
+    assert sorted(path.name for path in folder.iterdir()) == OUTPUTS
+    assert str(tmp_path) not in (folder / "report.ipynb").read_text("utf-8")
+
+    notebook = nbformat.read(folder / "report.ipynb", 4)
+    (cell,) = [each for each in notebook.cells if "'error'" in each.source]
+    cell.source = cell.source.replace("'error'", "'Größe (cm)'")
+    rerun = papermill.execute_notebook(notebook, None, cwd=folder, progress_bar=False)
+    shown = [output["data"] for each in rerun.cells for output in each.get("outputs", [])]
+    means = trials.groupby("participant")["Größe (cm)"].mean()
+    assert mm.ttest(means[:5], means[5:]).describe_statistic() in shown[-1]["text/plain"]
+    with_dollars = [each["text/html"] for each in shown if "$2" in each.get("text/html", "")]
+    assert len(with_dollars) >= 3
+    assert all("mathjax_ignore" in html for html in with_dollars)
+
+
+@pytest.mark.parametrize("template", TEMPLATES)
+def test_a_template_s_example_never_replaces_a_setting(template):
+    cells = nbformat.read(template_path(template), 4).cells
+    (example,) = [c for c in cells if has_tag(c, "example") and c.cell_type == "code"]
+    settings = dict.fromkeys(declared_parameters(template), "mine")
+    exec(example.source, names := settings | {"data": None, "mm": mm})
+    assert {name: names[name] for name in settings} == settings
+    assert names["data"].is_file()
+
+
+@pytest.mark.parametrize("template", TEMPLATES)
+def test_every_parameter_can_be_written_into_its_cell(template):
+    notebook = nbformat.read(template_path(template), 4)
+    values = dict.fromkeys(["data", *declared_parameters(template)], "a'b\\1  # \n")
+    set_parameters(notebook, values)
+    exec(next(c.source for c in notebook.cells if has_tag(c, "parameters")), {}, names := {})
+    assert {name: names[name] for name in values} == values

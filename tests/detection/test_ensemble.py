@@ -148,7 +148,16 @@ def test_plots_draw_the_results(result):
 
 def test_the_model_is_an_ordinary_pymc_model(result):
     direct = mm.marginal_likelihood(result.model("sdt"), result.draws["sdt"], seed=1)
-    assert direct.log_value == pytest.approx(result.evidence("sdt").log_value, abs=0.1)
+    models = {"direct": direct} | {name: result.evidence(name) for name in ("sdt", "threshold")}
+    assert mm.compare(models).log_bf("sdt") == pytest.approx(0, abs=0.1)
+
+
+def test_the_figures_of_model_sets_take_an_ensemble(result):
+    widths = [bar.get_width() for bar in mm.plots.inclusion(result).patches]
+    assert widths == sorted(result.inclusion()["posterior"], reverse=True)
+    assert [bar.get_width() for bar in mm.plots.models(result).patches] == list(
+        result.probabilities
+    )
 
 
 def test_rescaling_leaves_the_evidence_as_it_was(result):

@@ -56,3 +56,15 @@ def test_sampling_here_gives_draws_that_bambi_can_predict_from(data):
 def test_default_priors_that_look_at_the_data_are_refused(data):
     with pytest.raises(ValueError, match=r"'Intercept', 'x', '1\|g', 'sigma'.*bmb.Prior"):
         mm.marginal_likelihood(bmb.Model("y ~ x + (1 | g)", data))
+
+
+def test_an_intercept_alone():
+    scores = pd.DataFrame({"y": np.random.default_rng(1).normal(0.3, 1, 20)})
+    priors = {
+        "Intercept": bmb.Prior("Normal", mu=0, sigma=1),
+        "sigma": bmb.Prior("HalfNormal", sigma=2),
+    }
+    evidence = mm.marginal_likelihood(bmb.Model("y ~ 1", scores, priors=priors), seed=1)
+    assert evidence.log_value == pytest.approx(-21.832, abs=0.01)
+    predicted = mm.compare({"mean": evidence}).predict(size=50, seed=1)
+    assert predicted["posterior_predictive"]["y"].shape == (1, 50, 20)

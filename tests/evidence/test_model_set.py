@@ -126,3 +126,7 @@ def test_comparing_numbers_and_t_tests_do_not_import_pymc():
     code = "import manymodels as mm, sys; mm.compare({'a': 0}); mm.ttest([1, 2]);"
     code += "print('pymc' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_hopeless_models_are_still_ranked():
+    assert mm.compare({"a": 0, "b": -2000, "c": -800}).top(3).index.tolist() == ["a", "c", "b"]

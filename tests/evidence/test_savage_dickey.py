@@ -49,3 +49,23 @@ def test_a_prior_with_no_exact_density_is_refused():
         pm.Normal("y", pm.Normal("effect", 0, pm.HalfNormal("width")), 1, observed=1.0)
     with pytest.raises(ValueError, match="depends on no other"):
         mm.savage_dickey(model, "effect")
+
+
+def test_both_models_have_draws_and_compare_with_nothing_else():
+    with pm.Model() as model:
+        pm.Normal("y", pm.Normal("p") + pm.Normal("other"), 1, observed=2.0)
+    result = mm.savage_dickey(model, "p", seed=1)
+    draws = (
+        result.draws(["p", "other"], size=20_000, seed=1)["posterior"].to_dataset().isel(chain=0)
+    )
+    null = draws.where(draws["model"] == "null", drop=True)
+    assert (null["p"] == 0).all()
+    assert null.sizes["draw"] / 20_000 == pytest.approx(result.table["posterior"]["null"], abs=0.02)
+    # The two nuisance posteriors differ: their means are 2/2 and 2/3.
+    assert float(null["other"].mean()) == pytest.approx(1, abs=0.08)
+
+    effect = result.evidence["effect"]
+    with pytest.raises(ValueError, match="different scales"):
+        mm.compare({"ratio": effect, "bridge": mm.marginal_likelihood(model, seed=1)})
+    with pytest.raises(ValueError, match="different nulls"):
+        mm.compare({"p": effect, "other": mm.savage_dickey(model, "other").evidence["effect"]})

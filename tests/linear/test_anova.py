@@ -247,3 +247,63 @@ def test_bad_input_names_its_cause(formula, data, options, message):
 def test_the_result_says_how_columns_were_read():
     shown = repr(mm.anova("len ~ supp + dose", TEETH, covariates="dose"))
     assert "Read as factors: supp ('OJ', 'VC'). Read as covariates: dose." in shown
+
+
+def test_the_order_of_terms_does_not_matter_when_everyone_lacks_a_cell():
+    data = repeated(24, 2, slope_sd=1, effect=1).query("b != 'b3'").reset_index(drop=True)
+    data = data[data.index % 4 != data["id"] % 4]
+    first, second = (
+        mm.anova(formula, data, participant="id", seed=1) for formula in ("y ~ a * b", "y ~ b * a")
+    )
+    assert "random slopes for a, b." in repr(first)
+    for terms in (["a"], ["b"], ["a", "b"], ["a", "b", "a:b"]):
+        assert first.log_bf(terms) == pytest.approx(second.log_bf(terms), abs=0.03)
+
+
+def test_slopes_with_no_rows_to_spare_agree_with_the_full_covariance():
+    data = repeated(6, 2, slope_sd=1, effect=1).query("b != 'b3'").reset_index(drop=True)
+    data = data[data.index % 4 != data["id"] % 4]
+    person, a, b = same(data["id"]), same(data["a"], True), same(data["b"], True)
+    random, y = [person, person * a, person * b], data["y"].to_numpy()
+    null = by_brute_force(y, random, [1, 1, 1])
+    full = by_brute_force(y, [*random, a, b], [1, 1, 1, 0.5, 0.5])
+    result = mm.anova("y ~ a + b", data, participant="id", seed=1)
+    error = np.linalg.norm([null[1], full[1], result.table["error"].iloc[-1]])
+    assert result.log_bf("a + b") == pytest.approx(full[0] - null[0], abs=4 * error)
+
+
+def test_conditional_effects_of_one_model_are_those_of_its_terms():
+    result = mm.anova("physical_post ~ group * sex", HELP, seed=1)
+    alone = result.effects(conditional=True, model="group")
+    pd.testing.assert_frame_equal(alone, result.effects(model="group").iloc[:3])
+
+
+def test_a_term_with_a_plus_sign_can_be_named():
+    result = mm.regression("physical_post ~ I(physical_pre + depression_pre) + sex", HELP)
+    for name, log_bf in result.table["log_bf"].items():
+        assert result.log_bf(name) == pytest.approx(log_bf)
+
+
+@pytest.mark.parametrize(
+    ("analysis", "formula", "columns", "message"),
+    [
+        (mm.regression, "x0 ~ .", 10_000, "limits are 300 columns"),
+        (mm.regression, "x0 ~ (.)^3", 100, "limits are 300 columns"),
+        (mm.anova, "x0 ~ " + " * ".join(f"x{k}" for k in range(1, 21)), 21, "10,000 models"),
+        (mm.anova, "x0 ~ x1 * x2 * x3 * x4 * x5 * x6", 7, "more than 10,000 models"),
+    ],
+)
+def test_a_formula_that_is_too_large_is_refused_before_it_is_expanded(
+    analysis, formula, columns, message
+):
+    data = pd.DataFrame(np.random.default_rng(1).normal(size=(20, columns))).add_prefix("x")
+    with pytest.raises(ValueError, match=message):
+        analysis(formula, data)
+
+
+@pytest.mark.parametrize("name", ["Anxiety post", "anxiety (post)", "anxiety-post", "2 weeks"])
+def test_an_odd_name_without_backticks_is_explained(name):
+    data = HELP.rename(columns={"physical_post": name})
+    for formula in (f"{name} ~ group", f"physical_pre ~ {name}"):
+        with pytest.raises(ValueError, match="backticks"):
+            mm.anova(formula, data)

@@ -182,3 +182,7 @@ def test_plots_draw_the_results():
 def test_bad_input_names_its_cause(call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call()
+
+
+def test_the_paragraph_names_the_value_tested():
+    assert "mean of x with 100 " in repr(mm.report.ttest(mm.ttest(SLEEP + 100, mu=100)))

@@ -148,3 +148,15 @@ def test_few_rows_and_lumpy_columns_get_a_proper_posterior():
 def test_bad_input_names_the_column(change, message):
     with pytest.raises(ValueError, match=message):
         mm.network(change(BFI.iloc[:50, :5]))
+
+
+def test_each_edge_can_have_its_own_prior():
+    data, priors = BFI[["A1", "A2", "A3", "A4"]].head(60), np.linspace(0.1, 0.9, 6)
+    matrix = pd.DataFrame(squareform(priors), data.columns, data.columns)
+    alone = mm.network(data, seed=1, edge_prior=matrix.iloc[::-1, ::-1], prior_only=True)
+    np.testing.assert_allclose(squareform(alone.edges), priors, atol=0.02)
+    np.testing.assert_allclose(alone.table["log_bf"], 0, atol=0.1)
+    fitted = mm.network(data, seed=1, edge_prior=matrix.to_numpy())
+    assert "0.1 to 0.9, depending on the edge" in repr(mm.report.network(fitted))
+    with pytest.raises(ValueError, match="symmetric 4 × 4"):
+        mm.network(data, edge_prior=np.triu(matrix))

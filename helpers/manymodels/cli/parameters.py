@@ -98,6 +98,7 @@ def _as_typed(python: str) -> str:
 
 
 def _name_or_false(text: str) -> str | bool:
+    """Some columns, such as `participant`, can be declared not to exist."""
     return False if text.lower() == "false" else text
 
 
@@ -135,9 +136,8 @@ def _mapping(text: str) -> dict[str, str]:
 
 
 _READERS: dict[str, tuple[Callable[[str], Any], str]] = {
-    "str": (str, "text"),
-    "str | bool": (_name_or_false, "a column, or false"),
-    "list | dict": (_codes, "codes such as 999,-99, or [] for none"),
+    "str": (_name_or_false, "text"),
+    "list": (_codes, "codes such as 999,-99, or [] for none"),
     "int": (int, "a whole number"),
     "float": (_finite, "a number"),
     "object": (_number_or_text, "a number or a name"),

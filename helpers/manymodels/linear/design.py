@@ -13,6 +13,7 @@ from manymodels.columns import (
     as_numbers,
     codes_to_labels,
     find_dependence,
+    labels_to_codes,
     standardise,
     suggest,
 )
@@ -124,8 +125,10 @@ class Design:
         """The predictors of new rows, laid out like `frame`."""
         columns = {name: self.formula.column(name, data) for name in self.variables}
         for name, labels in data.attrs.get("value_labels", {}).items():
-            if name in self.factors_of(self.variables):
-                columns[name] = codes_to_labels(columns[name], labels)
+            if name in columns:
+                is_factor = isinstance(self.variables[name], Factor)
+                convert = codes_to_labels if is_factor else labels_to_codes
+                columns[name] = convert(columns[name], labels)
         frame = pd.DataFrame(columns, range(len(data)))
         if frame.isna().any(axis=None):
             gaps = frame.columns[frame.isna().any()].tolist()

@@ -15,7 +15,7 @@ from manymodels.linear.variances import TwoSamples
 from manymodels.screening.categories import check_outcome, check_samples_are_scores
 from manymodels.screening.missing import Missing
 from manymodels.screening.people import may_be_renumbered
-from manymodels.screening.screen import Duplicates, Participant, Screen
+from manymodels.screening.screen import Duplicates, Participant, Screen, is_plainly_clean
 
 
 @dataclass(frozen=True, eq=False)
@@ -189,9 +189,13 @@ def _split(
 def _as_column(values: Any, name: str) -> pd.Series:
     if np.ndim(values) != 1:
         raise InputError(f"{name} must be one column of numbers; its shape is {np.shape(values)}.")
-    column = labels_to_codes(pd.Series(values) if not isinstance(values, pd.Series) else values)
-    if column.dtype.kind == "f" and np.isinf(column).any():
-        raise InputError(f"{name} has an infinite value at position {np.isinf(column).argmax()}.")
+    column = (
+        labels_to_codes(values) if isinstance(values, pd.Series) else pd.Series(values, name=name)
+    )
+    if column.dtype.kind == "f":
+        is_infinite = np.isinf(column.to_numpy(dtype=float, na_value=np.nan))
+        if is_infinite.any():
+            raise InputError(f"{name} has an infinite value at position {is_infinite.argmax()}.")
     return column.rename(name) if column.name is None else column
 
 
@@ -203,6 +207,8 @@ def _screen(
     notes: list[str],
 ) -> list[pd.Series]:
     """The columns as numbers, with gaps for missing-value codes. Adds to the notes."""
+    if missing is None and duplicates is None and all(map(is_plainly_clean, columns)):
+        return columns
     screened = []
     for together in [columns] if paired else [[column] for column in columns]:
         table = pd.DataFrame({column.name: column.array for column in together})

@@ -35,7 +35,8 @@ def find_unequal_spreads(design: Design) -> tuple[str, ...]:
         pooled = np.average(spreads["var"], weights=spreads["size"] - 1)
         distortion = np.average(spreads["var"], weights=1 / spreads["size"]) / pooled
         is_distorted = not 1 / LARGEST_DISTORTION < distortion < LARGEST_DISTORTION
-        if is_distorted and _levene_p(residuals, groups) < 0.01:
+        # The more it would overstate the evidence, the less proof is needed.
+        if is_distorted and _levene_p(residuals, groups) < (0.1 if distortion > 3 else 0.01):
             smallest, largest = np.sqrt(spreads["var"].agg(["min", "max"])) * design.response.sd
             return (
                 f"The cells of {':'.join(names)} differ in size ({spreads['size'].min():,} to "

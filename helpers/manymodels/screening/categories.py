@@ -68,7 +68,8 @@ def check_samples_are_scores(first: pd.Series, second: pd.Series) -> None:
     if len(first) != len(second) or len(first) < FEWEST_OUTCOMES:
         return
     for codes, scores in [(second, first), (first, second)]:
-        values = codes.dropna().unique()
+        values = np.unique(codes.to_numpy(dtype=float))
+        values = values[~np.isnan(values)]
         if not 2 <= len(values) <= 6 or (values % 1 != 0).any():
             continue
         is_named_so = is_named("category", codes.name) and not is_named("category", scores.name)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
 from manymodels.columns import (
@@ -18,7 +19,7 @@ from manymodels.columns import (
 )
 from manymodels.display import count_of, join_words, quote_all
 from manymodels.errors import InputError
-from manymodels.screening.copies import find_copies
+from manymodels.screening.copies import FEWEST_ROWS, find_copies
 from manymodels.screening.missing import Missing, as_codes, ask_about_codes, find_codes, is_code
 from manymodels.screening.people import (
     check_nobody_repeats,
@@ -259,6 +260,13 @@ def screen(
     result = rows.frame[rows.numbers].set_axis(data.index[rows.frame.index])
     result.attrs = {"notes": rows.notes}
     return result
+
+
+def is_plainly_clean(column: pd.Series) -> bool:
+    """A quick look at a lone sample. If it passes, a `Screen` would have nothing to ask."""
+    if not isinstance(column.dtype, np.dtype) or column.dtype.kind not in "iuf":
+        return False
+    return len(column) - len(np.unique(column.to_numpy())) < FEWEST_ROWS and not find_codes(column)
 
 
 def _numbers_if_possible(column: pd.Series) -> pd.Series:
