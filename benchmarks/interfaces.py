@@ -24,6 +24,7 @@ with pm.Model() as model:
     pm.Normal("y", pm.Normal("b") * d.x0.values, pm.HalfNormal("s"), observed=d.y.values)
 mm.marginal_likelihood(model, seed=1, progress=False)
 """
+PAPER = "mm.ensemble(d, classes=['sdt', 'threshold'], seed=1, progress=False)"
 # For each template: its input at some multiple of the usual size, the call, and the parameters.
 JOBS: dict[str, tuple[Callable[[int], pd.DataFrame], str, list[str]]] = {
     "ttest": (lambda k: inputs.predictors(50 * k, 1), "mm.ttest(d.y, d.x0)", ["x", "y", "y", "x0"]),
@@ -40,7 +41,7 @@ JOBS: dict[str, tuple[Callable[[int], pd.DataFrame], str, list[str]]] = {
     "meta-analysis": (lambda k: inputs.studies(20 * k), "mm.meta_analysis(d)", []),
     "network": (lambda k: inputs.network(500 * k, 20), "mm.network(d, 1, progress=False)", []),
     "compare": (lambda k: inputs.predictors(100 * k, 1), LINE, ["x", "x0", "y", "y"]),
-    "ensemble": (lambda k: inputs.trials(40 * k), "mm.ensemble(d, seed=1, progress=False)", []),
+    "ensemble": (lambda k: inputs.trials(40 * k), PAPER, []),
 }
 
 
@@ -65,7 +66,7 @@ def largest_inputs() -> None:
         "60 predictors, sampled": (inputs.predictors(300, 60), "mm.regression('y ~ .', d, seed=1)"),
         "1,000 studies": (inputs.studies(1000), "mm.meta_analysis(d)"),
         "100 variables": (inputs.network(1000, 100), "mm.network(d, 1, progress=False)"),
-        "a million trials": (inputs.trials(200, 5000), "mm.ensemble(d, seed=1, progress=False)"),
+        "a million trials": (inputs.trials(200, 5000), PAPER),
     }
     for label, (table, call) in cases.items():
         with tempfile.TemporaryDirectory() as folder:

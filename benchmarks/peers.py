@@ -20,7 +20,9 @@ from benchmarks.timing import timed
 def ttest() -> None:
     """200 two-sample tests."""
     data = inputs.predictors(50, 1)
-    ours, seconds = timed(lambda: [mm.ttest(data["y"], data["x0"]) for _ in range(200)])
+    ours, seconds = timed(
+        lambda: [mm.ttest(data["y"], data["x0"], equal_variances=True) for _ in range(200)]
+    )
     theirs, r_seconds = in_r("ttest", data)
     gap = abs(ours[0].log_bf("effect") - theirs["bf"].item())
     print(f"{seconds * 5:.2f} ms against {r_seconds * 5:.2f} ms; log BFs differ by {gap:.1g}")

@@ -20,7 +20,9 @@ from manymodels.screening.missing import find_codes
 
 # R packages of data from psychology, the social sciences and introductory courses.
 PACKAGES = [
+    "AER",
     "carData",
+    "DAAG",
     "datasets",
     "heplots",
     "HSAUR",
@@ -30,7 +32,14 @@ PACKAGES = [
     "psych",
     "Stat2Data",
 ]
-HELD_OUT = ["AER", "boot", "DAAG", "ISLR", "lme4", "medicaldata", "stevedata", "wooldridge"]
+HELD_OUT = ["boot", "Ecdat", "ISLR", "lme4", "medicaldata", "stevedata", "wooldridge"]
+# Model-labelled: stops where the table is not clearly one of repeated units, codes or copies.
+NEEDLESS = {
+    *["BEPS", "SocGrades", "ICU", "ucla_f18", "ucla_textbooks_f18", "yrbss", "friday"],
+    *["Utilities2", "HeatingOil", "PeaceBridge2003", "PeaceBridge2012", "heart_transplant"],
+    *["MathPlacement", "KosteckiDillon", "DAPO", "EBJ", "pension", "anes_partytherms"],
+    *["Schooling", "engin"],
+}
 QUESTIONS = {
     "missing-value codes": "code for a missing",
     "duplicated rows": "duplicated row",
@@ -90,7 +99,7 @@ def question(formula: str, table: pd.DataFrame) -> str | None:
 def screen() -> None:
     """Print every question asked, and the counts."""
     for label, packages in [("tuned on", PACKAGES), ("held out", HELD_OUT)]:
-        tried, asked, columns, doubted = 0, Counter[str](), 0, 0
+        tried, asked, columns, doubted, needless = 0, Counter[str](), 0, 0, 0
         for name, table in tables(packages):
             for _, column in table.select_dtypes("number").iloc[:, :30].items():
                 columns += 1
@@ -104,6 +113,8 @@ def screen() -> None:
             if message := question(formula, table):
                 kind = next((k for k, words in QUESTIONS.items() if words in message), "other")
                 asked[kind] += 1
+                needless += name.partition("/")[2] in NEEDLESS
                 print(f"{name} {table.shape}: {message.partition('. ')[0]}")
         print(f"Tables {label}: {asked.total()} of {tried} stopped. {dict(asked)}")
+        print(f"Stopped needlessly: {needless}.")
         print(f"Numeric columns with a doubted code: {doubted} of {columns}.\n")

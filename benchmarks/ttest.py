@@ -15,6 +15,8 @@ def timings() -> None:
     informed = stats.t(3, 0.35, 0.102)
     calls = {
         "30 pairs": partial(mm.ttest, rng.normal(0.3, 1, 30), rng.normal(0, 1, 30), True),
+        "50 a group": partial(mm.ttest, *rng.normal(0, 1, (2, 50))),
+        "50 ratings a group": partial(mm.ttest, *rng.integers(1, 8, (2, 50))),
         "100,000 a group": partial(mm.ttest, *rng.normal(0, 1, (2, 100_000))),
         "t = 80": partial(mm.ttest_from_stats, 80, 500, 500),
         "informed, one-sided": partial(mm.ttest_from_stats, 2.2, 47, 52, informed, "greater"),

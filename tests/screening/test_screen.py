@@ -294,6 +294,13 @@ def test_numbered_conditions_are_asked_about(analysis, data):
     assert analysis(formula, data, covariates=name).log_bf(name) < as_text.log_bf(name) - 10
 
 
+@pytest.mark.parametrize("name", ["self", "size", "students", "index"])
+def test_no_name_of_a_column_is_special(name):
+    data = study().rename(columns={"age": name})
+    expected = numbers(mm.regression("score ~ age + group", study()))
+    assert numbers(mm.regression(f"score ~ {name} + group", data)) == expected
+
+
 def test_ratings_are_ordinary_predictors_but_an_identifier_is_not():
     assert mm.regression("N1 ~ N2 + N3 + A1 + education", mm.datasets.load("bfi")).reliable
     with pytest.raises(mm.InputError, match="'id'"):

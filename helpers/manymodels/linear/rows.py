@@ -65,7 +65,8 @@ def read_rows(
         duplicates=duplicates,
     )
     columns = {name: formula.column(name, screen.frame) for name in names}
-    screen.frame = screen.frame.assign(**{name: each.array for name, each in columns.items()})
+    for name, column in columns.items():
+        screen.frame[name] = column.array
     screen.drop_gaps([*names, *screen.identifiers])
     screen.numbers = [formula.outcome]
     people = screen.people(participant, formula.predictors, between)

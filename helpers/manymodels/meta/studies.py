@@ -186,10 +186,11 @@ def effect_sizes(
                 "Name two columns each for means, sds and n; or effect and n; or effect and the "
                 "two ends of its interval."
             )
-    result = data.assign(
-        **{str(name): each.array for name, each in screen.frame.items() if each.hasnans}
-    )
-    result = result.assign(d=d.to_numpy(), se=se.to_numpy())
+    result = data.copy()
+    for name, column in screen.frame.items():
+        if column.hasnans:
+            result[name] = column.array
+    result["d"], result["se"] = d.to_numpy(), se.to_numpy()
     result.attrs["dropped"] = screen.notes
     return result
 

@@ -18,7 +18,7 @@ _CATEGORY = (
 )
 _OCCASION = "trial|block|session|wave|visit|run|day|week|month|year|time ?stamp"
 _PATTERNS = {
-    "person": rf"(({_LABEL}) ?)?({_PERSON})s?( ?({_LABEL}))*|p?id|sid|uid|part ?(id|no|nr)",
+    "person": rf"(({_LABEL}) ?)?({_PERSON}|subjects|participants)( ?({_LABEL}))*|p?id|sid|uid|part ?(id|no|nr)",
     "occasion": rf"(.* )?({_OCCASION})( ?({_LABEL}|n))*",
     "group": rf"(.* )?({_GROUP})s?( ?({_LABEL}))*",
     "category": rf"(.* )?({_GROUP}|{_CATEGORY})s?( ?({_LABEL}))*",
