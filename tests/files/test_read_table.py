@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import manymodels as mm
+from manymodels.errors import InputError
 
 CLEAN = pd.DataFrame(
     {
@@ -30,8 +31,8 @@ def read(tmp_path, content, name="data.csv", **options):
     [
         TEXT,
         EUROPEAN.replace("\n", "\r\n").encode("cp1252"),
-        "sep=;\n" + EUROPEAN.replace("1234,5", "1.234,5").replace("1200", "1.200"),
-        TEXT.replace("1200", '"1,200"').replace("-", "−"),
+        "sep=;\n" + EUROPEAN.replace("1234,5", "1.234,5"),
+        TEXT.replace("1234.5", '"1,234.5"').replace("-", "−"),
         TEXT.encode("utf-8-sig"),
         CLEAN.to_csv(index=False, sep="\t", na_rep="NA").encode("utf-16"),
         CLEAN.to_csv(index=False, sep="|", na_rep="."),
@@ -66,9 +67,9 @@ def test_numbers_come_back_exactly(tmp_path_factory, values, marks):
 
 
 def test_what_was_left_out_is_listed(tmp_path):
-    notes = read(tmp_path, "Title\n" + TEXT + "Total,1,2\n").attrs["notes"]
-    assert notes[0] == "The column names are in row 2."
-    assert "Left out row 7" in notes[1]
+    attrs = read(tmp_path, "Title\n" + TEXT + "Total,1251.25,1215\n").attrs
+    assert attrs["dropped"] == ["Left out 1 row summarising the data (row 7)."]
+    assert attrs["notes"] == ["The column names are in row 2.", *attrs["dropped"]]
 
 
 def test_one_column_is_not_split_at_its_commas(tmp_path):
@@ -106,7 +107,7 @@ def test_codes_and_mixed_columns_stay_text(tmp_path):
     ],
 )
 def test_an_unclear_file_is_refused_with_the_cause(tmp_path, content, message):
-    with pytest.raises(ValueError, match=f"data.csv.*{message}"):
+    with pytest.raises(InputError, match=f"data.csv.*{message}"):
         read(tmp_path, content)
 
 
@@ -119,9 +120,9 @@ def test_options_settle_what_is_unclear(tmp_path):
 def test_limits_are_checked_before_parsing(tmp_path):
     with (tmp_path / "huge.csv").open("wb") as file:
         file.truncate(600_000_000)
-    with pytest.raises(ValueError, match="limit is 500 MB"):
+    with pytest.raises(InputError, match="limit is 500 MB"):
         mm.read_table(tmp_path / "huge.csv")
-    with pytest.raises(ValueError, match="limit is 50,000,000"):
+    with pytest.raises(InputError, match="limit is 50,000,000"):
         read(tmp_path, "a," * 10_000 + "\n" + "1,2,3\n" * 10_000)
 
 
@@ -135,7 +136,7 @@ def test_a_workbook_with_a_title_notes_and_merged_cells(tmp_path):
     book = openpyxl.load_workbook(path)
     book.copy_worksheet(book["Data"]).merge_cells("B6:B8")
     book.save(path)
-    with pytest.raises(ValueError, match=r"'Data', 'Data Copy'\. Pick one with sheet="):
+    with pytest.raises(InputError, match=r"'Data', 'Data Copy'\. Pick one with sheet="):
         mm.read_table(path)
     assert mm.read_table(path, sheet="data copy")["name"].tolist()[1:] == ["Müller"] * 3
 
@@ -162,7 +163,7 @@ def test_a_folder_has_a_file_for_each_participant(tmp_path):
     expected = {"x": [1, 3], "y": [2, 4], "participant": ["p1", "p2"]}
     assert mm.read_table(tmp_path).to_dict("list") == expected
     (tmp_path / "summary.csv").write_text("who,age\np1,20\n")
-    with pytest.raises(ValueError, match="much the same columns"):
+    with pytest.raises(InputError, match="much the same columns"):
         mm.read_table(tmp_path)
 
 

@@ -1,13 +1,16 @@
 """From columns of cells to numbers and text, whichever way the numbers were written."""
 
+import math
 import re
 
 import numpy as np
 import pandas as pd
 
-# "None" and "null" can be real labels, so they are gaps only among numbers.
-GAPS = {"", "NA", "N/A", "n/a", "NaN", "nan", "#N/A", "#NULL!"}
-GAPS_AMONG_NUMBERS = {"na", "n/a", "nan", "null", "none", "missing", ".", "-", "–", "—", "?"}
+from manymodels.display import quote_all
+from manymodels.errors import InputError
+
+GAPS = {"", "NA", "N/A", "n/a", "NaN", "nan"}
+GAPS_AMONG_NUMBERS = GAPS | {"na", "Na", "N/a", "NAN", "NULL", ".", "-", "–", "—", "?"}
 TRUTHS = {"true": True, "false": False}
 _SPACERS = " '’\u00a0\u202f"
 _PATTERNS = {
@@ -24,13 +27,22 @@ _PLAIN = {
 }
 # Codes such as 007, and ones too long for a float, would not survive as numbers.
 _CODE = re.compile(r"0\d+|\d{16,}")
+_ERROR = re.compile(r"#N/A|#[A-Z/0]+[!?]")
+_LIST_OF_ONE = re.compile(r"\[(?:'([^']*)'|([-+.\de]*))\]")
+
+
+def read_number(cell: object, marks: str = ".,") -> float:
+    """A cell's value under the first decimal mark that makes sense of it, or else NaN."""
+    if isinstance(cell, str):
+        for mark in marks:
+            if _PATTERNS[mark].fullmatch(cell):
+                return float(cell.translate(_PLAIN[mark]))
+    return cell if isinstance(cell, int | float) and not isinstance(cell, bool) else math.nan
 
 
 def is_number(cell: object) -> bool:
     """Whether a cell is a number under either decimal mark."""
-    if isinstance(cell, str):
-        return any(pattern.fullmatch(cell) for pattern in _PATTERNS.values())
-    return isinstance(cell, int | float)
+    return not math.isnan(read_number(cell))
 
 
 def as_text(cell: object) -> str:
@@ -38,52 +50,93 @@ def as_text(cell: object) -> str:
     return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 
-def read_values(table: pd.DataFrame, decimal: str | None, delimiter: str) -> pd.DataFrame:
-    """Give each column its type. A column is numeric if every value in it is a number or a gap.
-
-    A value such as 1,234 is read as the rest of the file suggests, and refused if nothing does.
-    """
-    columns = [pd.factorize(column) for _, column in table.items()]
-    readings = [_readings(values.tolist(), decimal or ".,") for _, values in columns]
-    marks = {mark for each in readings if len(each) == 1 for mark in each}
-    # A decimal comma is why a file has semicolons; in any other, a point is the norm.
-    is_guess, marks = not marks, marks or {"," if delimiter == ";" else "."}
-    typed = []
-    for name, (codes, values), options in zip(table.columns, columns, readings, strict=True):
-        if not options:
-            labels = [None if x in GAPS else as_text(x) for x in values]
-            flags = [TRUTHS.get(str(label).lower()) for label in labels]
-            kept = labels if None in flags else flags
-            typed.append(pd.Series(np.array(kept, object)[codes]).infer_objects())
-            continue
-        numbers = options.get(next(iter(marks)), next(iter(options.values())))
-        unclear = np.ptp(np.nan_to_num(list(options.values())), axis=0) > 0
-        if unclear.any():
-            example = values[unclear][0]
-            has_hundreds = "," in marks and (np.abs(numbers) >= 100).any()
-            if len(marks) > 1 or (is_guess and (has_hundreds or next(iter(marks)) not in example)):
-                raise ValueError(
-                    f"In column {name!r}, {example!r} could be a decimal or thousands. Say which "
-                    'mark is the decimal one, with decimal="." or decimal=",".'
-                )
-        whole = (np.abs(numbers) < 2**53).all() and (numbers % 1 == 0).all()
-        typed.append(pd.Series(numbers.astype(np.int64 if whole else float)[codes]))
-    return pd.concat(typed, axis=1).set_axis(table.columns, axis=1)
+def left_out(count: int, thing: str, detail: str) -> str:
+    """A note on a loss. Its first words are what puts it in `attrs["dropped"]`."""
+    return f"Left out {count:,} {thing if count == 1 else thing + 's'} {detail}."
 
 
-def _readings(cells: list[object], marks: str) -> dict[str, np.ndarray]:
-    """The cells as numbers, under each decimal mark that makes sense of them all."""
-    if any(isinstance(cell, bool) or not isinstance(cell, str | int | float) for cell in cells):
-        return {}
-    texts = [cell for cell in cells if isinstance(cell, str)]
-    gaps = {text for text in texts if text in GAPS or text.lower() in GAPS_AMONG_NUMBERS}
-    texts = [text for text in texts if text not in gaps]
-    if (len(gaps) == len(cells) and not gaps <= GAPS) or any(map(_CODE.fullmatch, texts)):
-        return {}
-    readings = {}
-    for mark in marks:
-        if all(map(_PATTERNS[mark].fullmatch, texts)):
-            plain = (x.translate(_PLAIN[mark]) if isinstance(x, str) else x for x in cells)
-            pairs = zip(cells, plain, strict=True)
-            readings[mark] = np.array([np.nan if cell in gaps else float(x) for cell, x in pairs])  # type: ignore[arg-type]
-    return readings
+def usual_marks(delimiter: str) -> str:
+    """Both decimal marks, the likelier first. A decimal comma is why a file has semicolons."""
+    return ",." if delimiter == ";" else ".,"
+
+
+def read_values(
+    table: pd.DataFrame, decimal: str | None, delimiter: str, notes: list[str]
+) -> pd.DataFrame:
+    """Give a type to each column that has none."""
+    marks = decimal or usual_marks(delimiter)
+    sample = (x for x in table.head(200).to_numpy().flat if isinstance(x, str) and marks[-1] in x)
+    # One column never decides another's mark, but it can make the usual one doubtful.
+    is_doubtful = delimiter != "," and any(
+        is_number(x) and math.isnan(read_number(x, marks[0])) for x in sample
+    )
+    columns = [
+        _read_column(cells, marks, is_doubtful, notes) if cells.dtype == object else cells
+        for _, cells in table.reset_index(drop=True).items()
+    ]
+    return pd.concat(columns, axis=1).set_axis(table.columns, axis=1)
+
+
+def _read_column(column: pd.Series, marks: str, is_doubtful: bool, notes: list[str]) -> pd.Series:
+    """Numbers, if every cell is a number or a gap; or else true and false, or text."""
+    codes, values = pd.factorize(column.fillna("").to_numpy())
+    cells = _unwrap_lists(values.tolist())
+    errors = {x for x in cells if isinstance(x, str) and _ERROR.fullmatch(x)}
+    gaps = GAPS_AMONG_NUMBERS | errors
+    typed = _as_numbers(["" if x in gaps else x for x in cells], column.name, marks, is_doubtful)
+    lost = errors
+    if typed is None or (np.isnan(typed).all() and set(cells) - GAPS - errors):
+        gaps = GAPS | errors
+        others = {as_text(x) for x in cells if x not in gaps}
+        # Beside EU and AS, NA is more likely a place than a gap.
+        if others != {"TRUE"} and all(re.fullmatch("[A-Z]{2,4}", x) for x in others):
+            gaps.remove("NA")
+        labels = [None if x in gaps else as_text(x) for x in cells]
+        flags = [TRUTHS.get(str(label).lower()) for label in labels]
+        typed = np.array(labels if None in flags else flags, object)
+        lost = gaps.intersection(cells) - {""}
+    if lost:
+        detail = f"of {column.name!r} written {quote_all(sorted(lost))}, taken as missing"
+        notes.append(left_out(column.isin(lost).sum(), "value", detail))
+    return pd.Series(typed[codes]).infer_objects()
+
+
+def _unwrap_lists(cells: list) -> list:
+    """PsychoPy writes [3.39] and ['space'] for one answer, and [] for none."""
+    lists = {x: _LIST_OF_ONE.fullmatch(x) for x in cells if isinstance(x, str) and x[:1] == "["}
+    items = {cell: match[1] or match[2] or "" for cell, match in lists.items() if match}
+    return [items.get(x, x) for x in cells] if items and len(items) == len(lists) else cells
+
+
+def _as_numbers(cells: list, name: object, marks: str, is_doubtful: bool) -> np.ndarray | None:
+    """A column's distinct cells as numbers, refused if 1,234 could be read in two ways."""
+    if not all(x == "" or is_number(x) for x in cells[:20]) or _are_codes(cells):
+        return None
+    usual, other = (
+        np.array([read_number(x, mark) for x in cells]) for mark in (marks[0], marks[-1])
+    )
+    if (np.isnan(usual) & np.isnan(other)).sum() > cells.count(""):
+        return None
+    shows_usual = (np.isnan(other) & ~np.isnan(usual)).any()
+    shows_other = (np.isnan(usual) & ~np.isnan(other)).any()
+    unclear = [str(cells[at]) for at in np.flatnonzero(np.abs(usual - other) > 0)]
+    if unclear and shows_usual == shows_other:
+        # 987 beside 1,234 suggests thousands.
+        has_hundreds = marks[0] == "," and (np.abs(usual[usual == other]) >= 100).any()
+        if is_doubtful or has_hundreds or shows_other or marks[1] in "".join(unclear):
+            raise InputError(
+                f"In column {name!r}, {unclear[0]!r} could be a decimal or thousands. Say which "
+                'mark is the decimal one, with decimal="." or decimal=",".'
+            )
+    numbers = np.where(np.isnan(usual) | (shows_other & ~np.isnan(other)), other, usual)
+    is_whole = (np.abs(numbers) < 2**53).all() and (numbers % 1 == 0).all()
+    return numbers.astype(np.int64 if is_whole else float)
+
+
+def _are_codes(cells: list[object]) -> bool:
+    """Whether numbers would lose something: the zeros of 007, or what parts 1.1 from 1.10."""
+    texts = {cell for cell in cells if isinstance(cell, str)}
+    has_twins = any(x[-1:] == "0" and "." in x and x.rstrip("0") in texts for x in texts)
+    # No numbering has a minus, or a part such as .05.
+    is_numbering = has_twins and not any(re.search(r"-|\.0\d|^0\.", x) for x in texts)
+    return is_numbering or any(map(_CODE.fullmatch, texts))
