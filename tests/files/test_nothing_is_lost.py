@@ -78,6 +78,12 @@ def test_another_column_never_settles_a_decimal_mark(read, text):
     assert {read(text, decimal=mark)["x"].item() for mark in ".,"} == {1.234, 1234}
 
 
+def test_a_comma_that_may_divide_a_list_is_noted(read):
+    text = 'rt,choice\n1.234,"1,2"\n1.502,3\n'
+    assert 'decimal="." keeps it as text' in read(text).attrs["notes"][0]
+    assert read(text, decimal=".")["choice"].tolist() == ["1,2", "3"]
+
+
 def test_a_missing_label_is_counted(read):
     assert read("group,y\nold,1\nNA,2\nnew,3\nNA,9\n").attrs["dropped"] == [
         "Left out 2 values of 'group' written 'NA', taken as missing."
@@ -100,6 +106,7 @@ def test_a_very_long_cell_is_read(read):
         ("a,b\n1,10\n2,14\n4,19\n", "\n2.33,14.33\n1.53,4.51\n"),
         ("name,a,b\nAnn,1,10\nBo,2,14\nCy,4,19\n", "Everyone,2.333,14.333\n"),
         ("id;y\n1;1,5\n2;2,25\n3;4\n", "M;2,58\nSD;1,28\n"),
+        ("sex,y\nF,1.5\nM,2.5\nF,4.25\nM,2.5\n", "M,2.69\nSD,1.14\n"),
         (STUDIES, "Pooled,0.283,0.077\n"),
         (STUDIES, "RE Model,0.3,0.09\n"),
     ],

@@ -11,7 +11,7 @@ import pandas as pd
 from manymodels.columns import fold
 from manymodels.errors import InputError
 from manymodels.files.headers import ROWS_SEARCHED, drop_rows
-from manymodels.files.values import as_text, is_number, read_number
+from manymodels.files.values import as_text, is_number, map_cells, read_number
 
 LONGEST_FOOTER = 12
 SMALL_TABLE = 20_000
@@ -84,9 +84,10 @@ def _count_clues(tail: pd.DataFrame, labels: list[str]) -> np.ndarray:
         label, form, usual = labels[at], forms[at], forms[:at]
         if form not in usual and (form == "" or len(set(usual)) < 0.6 * at):
             clues[at] += 1
+        is_before_sd = labels[at + 1 : at + 2] == ["sd"] and "sd" not in labels[:at]
         if TOTAL.fullmatch(label) and not _are_measures(labels[:at]):
             clues[at] += 2
-        elif STATISTIC.fullmatch(label) and label not in labels[:at]:
+        elif STATISTIC.fullmatch(label) and (label not in labels[:at] or is_before_sd):
             clues[at] += 1
     return clues
 
@@ -99,15 +100,18 @@ def _count_summaries(body: pd.DataFrame, marks: str) -> tuple[int, bool]:
     # In a large table, only rows that stand out are worth the time that testing takes.
     if body.size > SMALL_TABLE and not clues[-1]:
         return 0, True
-    numbers = body.map(read_number, marks=marks).to_numpy(float)
+    numbers = map_cells(body.to_numpy(), lambda cell: read_number(cell, marks)).astype(float)
     for size in range(min(LONGEST_FOOTER, len(body) - 2), 0, -1):
         above, together = numbers[:-size], 1.0
+        is_whole = ~(above[-ROWS_SEARCHED:] % 1 > 0).any(axis=0)
         for at in range(-size, 0):
             is_pooled = re.match(POOLED, labels[at]) and _is_pooled(numbers[at], above)
             chance = 1 if is_pooled else _coincidence(numbers[at], above)
-            if chance > (1 if clues[at] else RARE**3):
+            is_first_fraction = (numbers[at, is_whole] % 1 > 0).any()
+            oddity = RARE ** (clues[at] + is_first_fraction)
+            if chance > (1 if oddity < 1 else RARE**3):
                 break
-            together *= chance * RARE ** clues[at]
+            together *= chance * oddity
         else:
             return size, together <= RARE**2
     return 0, True
@@ -119,8 +123,8 @@ def _coincidence(row: np.ndarray, above: np.ndarray) -> float:
     for value, column in zip(row, above.T, strict=True):
         if math.isnan(value):
             continue
-        column = column[np.isfinite(column)]
-        if len(column) < 2 or math.isinf(value):
+        column = column[~np.isnan(column)]
+        if len(column) < 2:
             return math.inf
         low, lower, median, upper, high = np.quantile(column, [0, 0.25, 0.5, 0.75, 1])
         sd, n = column.std(ddof=1), len(column)

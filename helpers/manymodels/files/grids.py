@@ -17,7 +17,7 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVis
 from manymodels.columns import fold, suggest
 from manymodels.display import quote_all
 from manymodels.errors import InputError
-from manymodels.files.values import is_number
+from manymodels.files.values import is_number, map_cells
 
 MOST_BYTES = 500_000_000
 MOST_CELLS = 50_000_000
@@ -135,12 +135,8 @@ def _tidy(rows: list[list]) -> pd.DataFrame:
     width = max(map(len, rows), default=0)
     check_size(len(rows), width)
     rows = [row if len(row) == width else row + [""] * (width - len(row)) for row in rows]
-    cells = pd.DataFrame(rows, range(1, len(rows) + 1), dtype=object)
-    for name in cells:
-        codes, values = pd.factorize(cells[name].to_numpy())
-        tidy = np.array(list(map(_tidy_cell, values)), object)
-        cells[name] = pd.Series(tidy[codes], cells.index, object)
-    return cells
+    cells = map_cells(np.array(rows, object).reshape(len(rows), width), _tidy_cell)
+    return pd.DataFrame(cells, range(1, len(rows) + 1), dtype=object)
 
 
 def _tidy_cell(cell: object) -> object:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
@@ -34,9 +35,13 @@ _LIST_OF_ONE = re.compile(r"\[(?:'([^']*)'|([-+.\de]*))\]")
 def read_number(cell: object, marks: str = ".,") -> float:
     """A cell's value under the first decimal mark that makes sense of it, or else NaN."""
     if isinstance(cell, str):
+        # Most numbers need no translating, which is slow.
+        if marks[0] == "." and cell.isascii() and cell.replace(".", "", 1).isdigit():
+            return float(cell)
         for mark in marks:
             if _PATTERNS[mark].fullmatch(cell):
                 return float(cell.translate(_PLAIN[mark]))
+        return math.nan
     return cell if isinstance(cell, int | float) and not isinstance(cell, bool) else math.nan
 
 
@@ -48,6 +53,15 @@ def is_number(cell: object) -> bool:
 def as_text(cell: object) -> str:
     """A cell as a label. A workbook holds even whole numbers as floats."""
     return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+
+
+def map_cells(cells: np.ndarray, function: Callable[[object], object]) -> np.ndarray:
+    """Apply a function to a grid, once for each distinct value in a column."""
+    mapped = np.empty(cells.shape, object)
+    for at, column in enumerate(cells.T):
+        codes, values = pd.factorize(column)
+        mapped[:, at] = np.array(list(map(function, values)), object)[codes]
+    return mapped
 
 
 def left_out(count: int, thing: str, detail: str) -> str:
@@ -66,10 +80,11 @@ def read_values(
     """Give a type to each column that has none."""
     marks = decimal or usual_marks(delimiter)
     sample = (x for x in table.head(200).to_numpy().flat if isinstance(x, str) and marks[-1] in x)
+    unusual = [x for x in sample if is_number(x) and math.isnan(read_number(x, marks[0]))]
+    if unusual and delimiter == "," and not decimal:
+        notes.append(f'Among numbers, {unusual[0]!r} is a decimal; decimal="." keeps it as text.')
     # One column never decides another's mark, but it can make the usual one doubtful.
-    is_doubtful = delimiter != "," and any(
-        is_number(x) and math.isnan(read_number(x, marks[0])) for x in sample
-    )
+    is_doubtful = bool(unusual) and delimiter != ","
     columns = [
         _read_column(cells, marks, is_doubtful, notes) if cells.dtype == object else cells
         for _, cells in table.reset_index(drop=True).items()
