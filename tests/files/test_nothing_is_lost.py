@@ -70,7 +70,7 @@ def test_a_column_holds_the_right_values(read, text, expected):
 
 
 @pytest.mark.parametrize(
-    "text", ["x\ty\n1.234\t1,5\n", "x;y\n1.234;1,5\n", "x;y\n1,234;1.5\n", 'x,y\n"1,234",1.5\n']
+    "text", ["x\ty\n1.234\t1,5\n", "x;y\n1.234;1,5\n", "x;y\n1,234;1.5\n", "x\ty\n1,234\t1.5\n"]
 )
 def test_another_column_never_settles_a_decimal_mark(read, text):
     with pytest.raises(InputError, match="decimal="):
@@ -78,10 +78,9 @@ def test_another_column_never_settles_a_decimal_mark(read, text):
     assert {read(text, decimal=mark)["x"].item() for mark in ".,"} == {1.234, 1234}
 
 
-def test_a_comma_that_may_divide_a_list_is_noted(read):
-    text = 'rt,choice\n1.234,"1,2"\n1.502,3\n'
-    assert 'decimal="." keeps it as text' in read(text).attrs["notes"][0]
-    assert read(text, decimal=".")["choice"].tolist() == ["1,2", "3"]
+def test_a_comma_that_may_divide_a_list_is_kept_as_it_is(read):
+    assert read('rt,choice\n1.234,"1,2"\n1.502,3\n')["choice"].tolist() == ["1,2", "3"]
+    assert read('rt,choice\n"1,25",a\n"1,5",b\n')["rt"].tolist() == [1.25, 1.5]
 
 
 def test_a_missing_label_is_counted(read):

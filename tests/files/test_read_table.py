@@ -31,7 +31,8 @@ def read(tmp_path, content, name="data.csv", **options):
     [
         TEXT,
         EUROPEAN.replace("\n", "\r\n").encode("cp1252"),
-        "sep=;\n" + EUROPEAN.replace("1234,5", "1.234,5"),
+        "sep=;\n" + EUROPEAN.replace("1234,5", "1.234,5").replace("1200", "1.200"),
+        TEXT.replace("1200", '"1,200"').replace("-", "−"),
         TEXT.replace("1234.5", '"1,234.5"').replace("-", "−"),
         TEXT.encode("utf-8-sig"),
         CLEAN.to_csv(index=False, sep="\t", na_rep="NA").encode("utf-16"),

@@ -329,6 +329,14 @@ def test_a_yes_or_no_outcome_points_to_bambi(name):
     assert np.isfinite(numbers(ANALYSES[name](data, continuous=True))).all()
 
 
+def test_summary_rows_are_left_out_of_a_table_that_was_read_elsewhere():
+    data = study()[["id", "score", "age"]]
+    footer = data[["score", "age"]].agg(["mean", "std"]).round(2).assign(id=["M", "SD"])
+    result = mm.regression("score ~ age", pd.concat([data, footer]))
+    assert numbers(result) == numbers(mm.regression("score ~ age", data))
+    assert "Dropped 2 rows summarising the others." in result.notes
+
+
 def test_every_dropped_row_is_counted():
     data = study()
     data.loc[:3, "group"], data.loc[10, "score"], data.loc[11:12, "group"] = " ", np.nan, "pilot"

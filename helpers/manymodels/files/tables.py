@@ -66,7 +66,7 @@ def read_table(
     if footer is not None and not (isinstance(footer, int) and footer >= 0):
         raise InputError(f"footer must be a number of rows, 0 or more; got {footer!r}.")
     if not source.exists():
-        raise InputError(f"There is no file or folder {str(path)!r}.")
+        raise FileNotFoundError(f"There is no file or folder {str(path)!r}.")
     files = _table_files(source) if source.is_dir() else [source]
     if (size := sum(file.stat().st_size for file in files)) > MOST_BYTES:
         raise InputError(f"{source.name} has {size / 1e6:,.0f} MB; the limit is 500 MB.")

@@ -7,12 +7,13 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from manymodels.display import quote_all
+from manymodels.display import count_of, quote_all
 from manymodels.errors import InputError
 
 GAPS = {"", "NA", "N/A", "n/a", "NaN", "nan"}
 GAPS_AMONG_NUMBERS = GAPS | {"na", "Na", "N/a", "NAN", "NULL", ".", "-", "–", "—", "?"}
 TRUTHS = {"true": True, "false": False}
+OTHER = {".": ",", ",": "."}
 _SPACERS = " '’\u00a0\u202f"
 _PATTERNS = {
     mark: re.compile(
@@ -20,11 +21,11 @@ _PATTERNS = {
         r"(?:[eE][-+]?\d+)?",
         re.ASCII,
     )
-    for mark, other in (".,", ",.")
+    for mark, other in OTHER.items()
 }
 _PLAIN = {
     mark: str.maketrans(dict.fromkeys(other + _SPACERS) | {mark: ".", "−": "-"})
-    for mark, other in (".,", ",.")
+    for mark, other in OTHER.items()
 }
 # Codes such as 007, and ones too long for a float, would not survive as numbers.
 _CODE = re.compile(r"0\d+|\d{16,}")
@@ -66,7 +67,7 @@ def map_cells(cells: np.ndarray, function: Callable[[object], object]) -> np.nda
 
 def left_out(count: int, thing: str, detail: str) -> str:
     """A note on a loss. Its first words are what puts it in `attrs["dropped"]`."""
-    return f"Left out {count:,} {thing if count == 1 else thing + 's'} {detail}."
+    return f"Left out {count_of(count, thing)} {detail}."
 
 
 def usual_marks(delimiter: str) -> str:
@@ -79,12 +80,15 @@ def read_values(
 ) -> pd.DataFrame:
     """Give a type to each column that has none."""
     marks = decimal or usual_marks(delimiter)
-    sample = (x for x in table.head(200).to_numpy().flat if isinstance(x, str) and marks[-1] in x)
-    unusual = [x for x in sample if is_number(x) and math.isnan(read_number(x, marks[0]))]
-    if unusual and delimiter == "," and not decimal:
-        notes.append(f'Among numbers, {unusual[0]!r} is a decimal; decimal="." keeps it as text.')
-    # One column never decides another's mark, but it can make the usual one doubtful.
-    is_doubtful = bool(unusual) and delimiter != ","
+    sample = [x for x in table.head(200).to_numpy().flat if isinstance(x, str) and is_number(x)]
+    shown = {mark for mark in ".," for x in sample if math.isnan(read_number(x, OTHER[mark]))}
+    has_points = any("." in x and "," not in x for x in sample)
+    if delimiter == "," and has_points and not decimal:
+        marks = "."  # Beside 1.5, a quoted "1,2" may be a list of choices, so it stays as it is.
+    elif shown == {marks[0]} and any("." in x and "," in x for x in sample):
+        marks = marks[0]  # Only a file that writes 1.234,5 or 1,234.5 says what both marks mean.
+    # Otherwise one column never decides another's mark, but it can make the usual one doubtful.
+    is_doubtful = marks[-1] in shown
     columns = [
         _read_column(cells, marks, is_doubtful, notes) if cells.dtype == object else cells
         for _, cells in table.reset_index(drop=True).items()

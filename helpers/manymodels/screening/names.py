@@ -4,7 +4,7 @@ import re
 
 _LABEL = "id|pid|no|nr|num|number|code|name|label|index|idx"
 _PERSON = (
-    "participant|subject|subj|sub|sbj|pp|ppt|ppn|vp|vpn|proband|person|individual|"
+    "participants?|subjects?|subj|sub|sbj|pp|ppt|ppn|vp|vpn|proband|person|individual|"
     "respondent|patient|client|child|infant|student|pupil|observer|listener|speaker|rater|"
     "worker|prolific|user|animal|rat|mouse"
 )
@@ -18,7 +18,7 @@ _CATEGORY = (
 )
 _OCCASION = "trial|block|session|wave|visit|run|day|week|month|year|time ?stamp"
 _PATTERNS = {
-    "person": rf"(({_LABEL}) ?)?({_PERSON}|subjects|participants)( ?({_LABEL}))*|p?id|sid|uid|part ?(id|no|nr)",
+    "person": rf"(({_LABEL}) ?)?({_PERSON})( ?({_LABEL}))*|p?id|sid|uid|part ?(id|no|nr)",
     "occasion": rf"(.* )?({_OCCASION})( ?({_LABEL}|n))*",
     "group": rf"(.* )?({_GROUP})s?( ?({_LABEL}))*",
     "category": rf"(.* )?({_GROUP}|{_CATEGORY})s?( ?({_LABEL}))*",

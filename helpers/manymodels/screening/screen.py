@@ -13,6 +13,7 @@ from manymodels.columns import (
     choose_two,
     codes_to_labels,
     find_column,
+    fold,
     label_key,
     labels_to_codes,
     listed,
@@ -26,6 +27,7 @@ from manymodels.screening.people import (
     label_people,
     may_be_renumbered,
 )
+from manymodels.screening.summaries import count_label_signs, count_summaries
 
 type Duplicates = Literal["drop", "keep"] | None
 # The column of people; False if every row is a different person; None if nobody has said.
@@ -80,6 +82,8 @@ class Screen:
                 "used in two roles."
             )
         self.frame: pd.DataFrame = self._without_codes(columns, missing)
+        if "notes" not in data.attrs:  # `read_table` has already looked.
+            self._remove_summaries()
         self._remove_copies(duplicates)
 
     @property
@@ -204,6 +208,15 @@ class Screen:
         codes, names = as_codes(missing), self.numbers + self.labels + self.answers
         # Whoever names one code may not know of another, so only an empty list settles all.
         return dict.fromkeys(names, codes), [] if codes else names
+
+    def _remove_summaries(self) -> None:
+        labels = [fold(label) for label in self._data.iloc[-100:, 0].tolist()]
+        if len(labels) < 3 or not self.numbers or not count_label_signs(labels, -1, 1):
+            return
+        size, is_sure = count_summaries(self.frame[self.numbers].to_numpy(), labels)
+        if size and is_sure:
+            self.keep(self.frame.index < len(self.frame) - size, "summarising the others")
+            self._data = self._data.iloc[:-size]
 
     def _remove_copies(self, duplicates: Duplicates) -> None:
         if duplicates not in (None, "drop", "keep"):

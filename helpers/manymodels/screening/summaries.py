@@ -1,0 +1,85 @@
+"""Last rows, such as a mean and an SD, whose values summarise the rows above them."""
+
+import re
+from decimal import Decimal
+
+import numpy as np
+
+LONGEST_SUMMARY = 12
+POOLED = r"(pooled|overall|[fr]e model|(fixed|random)[- ]effects?)( effect| estimate| model)?"
+TOTAL = re.compile(rf"((grand |sub)?totals?|sums?|means?|averages?|{POOLED})( ?\(.*\))?:?")
+# These are often real labels: a sex, a country, a first name.
+STATISTIC = re.compile(r"(m|n|sd|sem?|std|stdev|standard \w+|median|min|max|count):?")
+
+
+def count_summaries(numbers: np.ndarray, labels: list[str], apart: int = 0) -> tuple[int, bool]:
+    """How many last rows are summaries, and whether that is beyond doubt.
+
+    Each must match statistics of the rest. Data can do that by chance, so each must also show a
+    sign of not being data. A single sign in all leaves doubt.
+
+    Args:
+        numbers: The table, with NaN for whatever is not a number.
+        labels: The first cell of each row, in lower case.
+        apart: How many last rows follow a blank line.
+    """
+    for size in range(min(LONGEST_SUMMARY, len(numbers) - 2), 0, -1):
+        above, signs = numbers[:-size], []
+        for at in range(-size, 0):
+            count = count_label_signs(labels, at, size) + (at >= -apart)
+            count += _count_exact_values(numbers[at], above)
+            if not count or not _summarises(numbers[at], above, labels[at]):
+                break
+            signs.append(count)
+        else:
+            return size, sum(signs) > 1
+    return 0, True
+
+
+def count_label_signs(labels: list[str], at: int, size: int) -> int:
+    """How far the label at a position from the end marks it off from the data's labels."""
+    label, above = labels[at], labels[-size - 50 : -size]
+    # Beside "median" and "mode", a "mean" is just another label.
+    if any(TOTAL.fullmatch(each) or each in ("median", "mode") for each in above):
+        return 0
+    if TOTAL.fullmatch(label):
+        return 2
+    is_before_sd = labels[at:][1:2] == ["sd"] and "sd" not in above
+    is_statistic = bool(STATISTIC.fullmatch(label)) and (label not in above or is_before_sd)
+    is_unnumbered = all(re.search(r"\d", each) for each in above) and not re.search(r"\d", label)
+    return is_statistic + (is_unnumbered or (label == "" and label not in above))
+
+
+def _last_digit(value: float) -> float:
+    return 10.0 ** int(Decimal(f"{value:.12g}").as_tuple().exponent)
+
+
+def _count_exact_values(row: np.ndarray, above: np.ndarray) -> int:
+    """How many values have more decimals than their column, or too many to match by chance."""
+    count = 0
+    for value, column in zip(row, above[-50:].T, strict=True):
+        if np.isfinite(value) and value % 1 and value not in column:
+            finest = min(map(_last_digit, column[np.isfinite(column)]), default=0)
+            if len(above) < 8:  # A few values can all end in 0 by chance.
+                finest /= 20
+            count += _last_digit(value) < max(finest, np.ptp(np.nan_to_num(column)) / 1e5)
+    return count
+
+
+def _summarises(row: np.ndarray, above: np.ndarray, label: str) -> bool:
+    low, high = np.fmin.reduce(above), np.fmax.reduce(above)
+    # A pooled effect lies among those of the studies, and its error is smaller than theirs.
+    is_among, is_smaller = (low <= row) & (row <= high), (row > 0) & (row < low)
+    if re.match(POOLED, label) and is_among.any() and is_smaller.any():
+        return True
+    filled = np.flatnonzero(np.isfinite(row))
+    return len(filled) > 0 and all(_is_a_statistic(row[at], above[:, at]) for at in filled)
+
+
+def _is_a_statistic(value: float, column: np.ndarray) -> bool:
+    column = column[np.isfinite(column)]
+    if len(column) < 2:
+        return False
+    n, sd = len(column), column.std(ddof=1)
+    known = [column.mean(), *np.quantile(column, [0, 0.5, 1]), column.sum(), n, sd, sd / n**0.5]
+    return bool(np.abs(np.array(known) - value).min() <= 0.51 * _last_digit(value))
