@@ -49,12 +49,15 @@ def has_column(data: pd.DataFrame, name: object) -> bool:
 def find_column(data: pd.DataFrame, name: object) -> pd.Series:
     """A column by its name, or by the one name that differs only in case or spacing.
 
-    Its rows are numbered from 0, its text is stripped, and blank text is missing.
+    A level of the index serves too. Its rows are numbered from 0, its text is stripped, and blank
+    text is missing.
     """
     check_frame(data)
     matches = [at for at, each in enumerate(data.columns) if each == name] or [
         at for at, each in enumerate(data.columns) if fold(each) == fold(name)
     ]
+    if not matches and name is not None and name in data.index.names:
+        return find_column(data.index.to_frame(index=False), name)
     if not matches:
         raise InputError(f"The data have no column {name!r}. {suggest(name, data.columns)}")
     if len(matches) > 1:

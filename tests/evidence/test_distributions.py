@@ -21,6 +21,7 @@ QUANTILES = [0.1, 0.5, 0.9]
         ("Normal(−0.2, 0.5)", stats.norm(-0.2, 0.5)),
         ("t(3, 0.35, 0.102)", stats.t(3, 0.35, 0.102)),
         ("gamma(2, scale=0.1)", stats.gamma(2, 0, 0.1)),
+        ("N(0.3, sd=0.1)", stats.norm(0.3, 0.1)),
         ("beta(2, 3)", stats.beta(2, 3)),
         ("expon(scale=0.5)", stats.expon(0, 0.5)),
     ],
@@ -46,6 +47,11 @@ def test_numbers_that_papers_use_in_different_ways_must_be_named(text):
 def test_other_text_is_refused(text):
     with pytest.raises(ValueError, match=r"Cannot read|valid settings|Name them"):
         mm.parse_prior(text)
+
+
+def test_a_decimal_comma_is_not_read_as_two_numbers():
+    with pytest.raises(mm.InputError, match="decimal mark"):
+        mm.parse_prior("Cauchy(0,707)")
 
 
 def test_scipy_s_own_order_of_settings_is_asked_about():

@@ -98,6 +98,7 @@ def test_a_very_long_cell_is_read(read):
     [
         (SCORES, "M,18.17\nSD,4.88\n"),
         (SCORES, "M,18\nSD,5\n"),
+        (SCORES, "Mean,18.17\nSD,4.45\nVariance,23.77\n"),
         (SCORES, "\n,18.2\n,4.9\n"),
         (SCORES, "Mittelwert,18.17\n"),
         (SCORES, "Mean,18.2\nMedian,18\nMin,12\nMax,25\nN,6\n"),
@@ -141,6 +142,13 @@ def test_a_row_that_could_be_data_or_a_summary_is_asked_about(read, last):
     with pytest.raises(InputError, match=r"footer=1 leaves it out, and footer=0 keeps"):
         read(text)
     assert [len(read(text, footer=size)) for size in (0, 1)] == [7, 6]
+
+
+def test_summaries_for_each_group_are_asked_about(read):
+    text = SCORES + "\nMean a,15\nSD a,3.6\nMean b,21.3\nSD b,4.04\n"
+    with pytest.raises(InputError, match="footer=4 leaves"):
+        read(text)
+    pd.testing.assert_frame_equal(read(text, footer=4), read(SCORES))
 
 
 def test_a_total_among_numbered_people_is_asked_about(read):

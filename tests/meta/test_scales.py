@@ -15,7 +15,7 @@ def log_bfs(data, **options):
     return mm.meta_analysis(data, **options).table["log_bf"].tolist()
 
 
-@pytest.mark.parametrize("name", ["vi", "variance", "Var_d", "sampling.variance"])
+@pytest.mark.parametrize("name", ["vi", "variance", "Var_d", "sampling.variance", "V_g", "SE2"])
 def test_a_variance_is_not_taken_for_a_standard_error(name):
     data = BARE.assign(**{name: LABS["se"] ** 2})
     with pytest.raises(mm.InputError, match=f"variance='{name}'.*variance=False"):
@@ -65,3 +65,8 @@ def test_one_study_gives_no_verdict_on_heterogeneity():
     assert "rests on the prior" in repr(result)
     assert "against heterogeneity" not in paragraph
     assert "for heterogeneity" not in paragraph
+
+
+def test_a_correlation_is_not_taken_for_d():
+    with pytest.raises(mm.InputError, match="Fisher's z"):
+        mm.meta_analysis(BARE.rename(columns={"d": "r"}).assign(n=100), effect="r")

@@ -203,6 +203,9 @@ def test_part_of_a_table_pasted_twice_is_found_and_chance_ties_are_not():
         trial_level(),
         trial_level("SubjectID"),
         trial_level("vp_nr"),
+        trial_level("Participant Private ID").sample(frac=0.9, random_state=1),
+        trial_level("sona_id").sample(frac=0.9, random_state=1),
+        trial_level("file").sample(frac=0.9, random_state=1).sort_index(),
         trial_level("who", [f"S{n:02}" for n in range(30)]),
         trial_level("nickname", [f"{n * 7919:x}" for n in range(30)]),
     ],
@@ -375,3 +378,60 @@ def test_a_question_is_shown_alone_in_a_notebook():
     with pytest.raises(mm.InputError) as caught:
         mm.anova("rt ~ group", trial_level())
     assert caught.value._render_traceback_() == [str(caught.value)]
+
+
+def test_people_in_the_index_are_seen():
+    data = trial_level().set_index("participant")
+    with pytest.raises(mm.InputError, match="participant='participant'"):
+        mm.anova("rt ~ group", data)
+    with pytest.raises(mm.InputError, match="People repeat in 'participant'"):
+        mm.ttest(data["rt"], mu=600)
+    options = {"participant": "participant", "seed": 1}
+    expected = numbers(mm.anova("rt ~ group", trial_level(), **options))
+    assert numbers(mm.anova("rt ~ group", data, **options)) == expected
+
+
+def test_pairs_from_a_long_table_are_tested_as_pairs():
+    data = mixed().query("group == 'x'")
+    test = mm.ttest(*mm.pick_samples(data, "y", group="time", participant="id"))
+    wide = data.pivot_table("y", "id", "time")
+    assert numbers(test) == pytest.approx(numbers(mm.ttest(wide["post"], wide["pre"], True)))
+
+
+def test_people_numbered_afresh_are_found_after_melting_and_in_measures():
+    melted = mixed("training").sort_values(["time", "training"])
+    with pytest.raises(mm.InputError, match=r"between=\['training'\]"):
+        mm.anova("y ~ training * time", melted, participant="id")
+    with pytest.raises(mm.InputError, match="in several groups"):
+        mm.detection.measures(COUNTS.assign(participant=COUNTS.groupby("group").cumcount()))
+
+
+@pytest.mark.parametrize("code", [3, "high"])
+@pytest.mark.parametrize("as_text", [True, False])
+def test_an_spss_code_can_be_declared_missing_by_number_or_by_label(code, as_text):
+    labels = {1.0: "low", 2.0: "middle", 3.0: "high", 4.0: "top"}
+    codes = pd.Series(np.resize([1.0, 2, 3, 4, 4], 80))
+    data = study().assign(item=codes.map(labels) if as_text else codes)
+    data.attrs["value_labels"] = {"item": labels}
+    assert numbers(mm.ttest(data["item"], missing=[code])) == numbers(mm.ttest(codes[codes != 3]))
+    result = mm.anova("score ~ item", data, factors="item", missing=[code])
+    assert result.design.variables["item"].levels == ["low", "middle", "top"]
+
+
+def test_copies_that_were_numbered_afterwards_are_found():
+    twice = pd.concat([study().drop(columns="id")] * 2).assign(row=range(160))
+    with pytest.raises(mm.InputError, match="80 duplicated rows"):
+        mm.anova("score ~ group", twice)
+
+
+def test_ordinary_small_numbers_are_seldom_doubted():
+    rng = np.random.default_rng(1)
+    for draw in (lambda: rng.normal(4, 3, 40).round(), lambda: rng.poisson(3, 60)):
+        assert sum(bool(find_codes(pd.Series(draw()))) for _ in range(300)) <= 9
+
+
+@pytest.mark.parametrize("label", ["Pooled", "Total (95% CI)", "Combined", "All studies"])
+def test_a_pooled_row_is_not_a_study(label):
+    pooled = pd.DataFrame({"study": [label], "d": [0.01], "se": [0.047]})
+    result = mm.meta_analysis(pd.concat([LABS[["study", "d", "se"]], pooled]))
+    assert numbers(result) == numbers(mm.meta_analysis(LABS))

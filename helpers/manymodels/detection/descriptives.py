@@ -6,6 +6,7 @@ from typing import Literal
 import pandas as pd
 from scipy.special import ndtri
 
+from manymodels.columns import find_column, has_column
 from manymodels.detection.coding import Codes, Coding, check_responses
 from manymodels.detection.reading import COUNT_COLUMNS, as_counts, decoded_rows, screen_trials
 from manymodels.errors import InputError
@@ -57,6 +58,8 @@ def measures(
     frame = decoded_rows(screen, columns, coding)
     if "response" in frame and not accuracy:
         check_responses(frame, response, is_sure=accuracy is False)
+    if keys == ["participant"] and has_column(data, "group"):
+        _check_one_group_each(frame["participant"], find_column(data, "group"))
     counts = as_counts(frame)
     table = counts.groupby(list(roles))[COUNT_COLUMNS].sum().astype(int).rename_axis(keys)
 
@@ -80,3 +83,11 @@ def measures(
     table = table.assign(complete=complete)
     table.attrs = {"notes": screen.notes}
     return table
+
+
+def _check_one_group_each(people: pd.Series, groups: pd.Series) -> None:
+    if people.nunique() > 1 and groups.groupby(people).nunique().max() > 1:
+        raise InputError(
+            'The same participant is in several groups. To keep them apart, say by=["group", '
+            '"participant"]. To add up their trials, leave the column "group" out of the data.'
+        )

@@ -1,6 +1,7 @@
 """Priors as frozen SciPy distributions: checking them, and reading and writing them as text."""
 
 import ast
+import re
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,17 @@ from scipy import stats
 from manymodels.errors import InputError
 
 SYNONYMS = {
+    "n": "norm",
     "normal": "norm",
     "gaussian": "norm",
     "halfnormal": "halfnorm",
     "student": "t",
     "studentt": "t",
+    "ig": "invgamma",
     "inversegamma": "invgamma",
     "exponential": "expon",
 }
+KEYWORDS = {"sd": "scale", "sigma": "scale", "mean": "loc", "mu": "loc"}
 # What the numbers mean when a paper writes a distribution with so many of them.
 AS_PRINTED = {
     "cauchy": [["scale"], ["loc", "scale"]],
@@ -82,11 +86,18 @@ def parse_prior(text: str) -> Any:
     name, bracket, settings = text.partition("(")
     name = "".join(filter(str.isalnum, name.lower()))
     name = SYNONYMS.get(name, name)
+    if ["scale"] in AS_PRINTED.get(name, []) and re.fullmatch(r"0,\d\d+\)", settings.strip()):
+        raise InputError(
+            f"In {text!r} the comma could be a decimal mark. Write a point for that, or put a "
+            "space after the comma."
+        )
     try:
         family = vars(stats)[name]
         call: Any = ast.parse(f"f{bracket}{settings.replace('−', '-').strip()}", mode="eval").body
         numbers = [float(ast.literal_eval(each)) for each in call.args]
         named = {each.arg: float(ast.literal_eval(each.value)) for each in call.keywords}
+        if name == "norm":
+            named = {KEYWORDS.get(key, key): value for key, value in named.items()}
         is_complete = name not in AS_PRINTED and len(numbers) == family.numargs + 2
         if named or not numbers or is_complete:
             prior = family.freeze(*numbers, **named)

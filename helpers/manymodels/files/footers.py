@@ -5,7 +5,7 @@ import pandas as pd
 from manymodels.errors import InputError
 from manymodels.files.headers import ROWS_SEARCHED, drop_rows
 from manymodels.files.values import as_text, is_number, map_cells, read_number
-from manymodels.screening.summaries import TOTAL, count_label_signs, count_summaries
+from manymodels.screening.summaries import TOTAL, count_label_signs, count_summaries, count_suspects
 
 SMALL_TABLE = 20_000
 
@@ -23,8 +23,8 @@ def cut_footer(body: pd.DataFrame, size: int | None, marks: str, notes: list[str
         numbers = map_cells(body.to_numpy(), lambda cell: read_number(cell, marks)).astype(float)
         size, is_sure = count_summaries(numbers, labels, apart)
     kept = labels[: len(body) - size]
-    if len(kept) > 2 and TOTAL.fullmatch(kept[-1]) and count_label_signs(kept, -1, 1):
-        size, is_sure = size + 1, False
+    if suspects := count_suspects(kept):
+        size, is_sure = size + suspects, False
     if not is_sure:
         raise InputError(
             f"Row {body.index[-size]} could be data or a summary. Say how many rows at the end are "

@@ -1,5 +1,6 @@
 """One or two samples of numbers, checked and reduced to a t statistic."""
 
+from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,13 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from manymodels.columns import labels_to_codes, listed
+from manymodels.columns import listed
 from manymodels.display import count_of
 from manymodels.errors import InputError
 from manymodels.linear.noncentral import TLikelihood
 from manymodels.linear.variances import TwoSamples
 from manymodels.screening.categories import check_outcome, check_samples_are_scores
 from manymodels.screening.missing import Missing
+from manymodels.screening.names import is_named
 from manymodels.screening.people import may_be_renumbered
 from manymodels.screening.screen import Duplicates, Participant, Screen, is_plainly_clean
 
@@ -156,7 +158,7 @@ def pick_samples(
     if not continuous:
         _check_scores(samples, may_be_groups=group is None)
     for each in samples:
-        each.attrs = {"dropped": screen.notes, "screened": True, "paired": paired}
+        each.attrs = {"dropped": screen.notes, "screened": True, "paired": bool(paired)}
     return samples
 
 
@@ -189,9 +191,13 @@ def _split(
 def _as_column(values: Any, name: str) -> pd.Series:
     if np.ndim(values) != 1:
         raise InputError(f"{name} must be one column of numbers; its shape is {np.shape(values)}.")
-    column = (
-        labels_to_codes(values) if isinstance(values, pd.Series) else pd.Series(values, name=name)
-    )
+    column = values if isinstance(values, pd.Series) else pd.Series(values, name=name)
+    for at, level in enumerate(column.index.names):
+        if is_named("person", level) and column.index.get_level_values(at).has_duplicates:
+            raise InputError(
+                f"People repeat in {level!r}, which labels the rows of {name}. Average each "
+                "person's rows, as pick_samples does with participant=."
+            )
     if column.dtype.kind == "f":
         is_infinite = np.isinf(column.to_numpy(dtype=float, na_value=np.nan))
         if is_infinite.any():
@@ -212,6 +218,8 @@ def _screen(
     screened = []
     for together in [columns] if paired else [[column] for column in columns]:
         table = pd.DataFrame({column.name: column.array for column in together})
+        labels = (each.attrs.get("value_labels", {}) for each in together)
+        table.attrs["value_labels"] = dict(ChainMap(*labels))
         own = missing
         if isinstance(missing, Mapping):
             own = {name: codes for name, codes in missing.items() if name in table}

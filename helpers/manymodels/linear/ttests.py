@@ -243,7 +243,8 @@ def ttest(
     Args:
         x: A column of numbers. Missing values are dropped and counted.
         y: A second column. The effect is x minus y.
-        paired: Whether the values of x and y belong together, by position.
+        paired: Whether the values of x and y belong together, by position. Samples that
+            `pick_samples` has paired always do.
         prior: A frozen SciPy distribution for the effect size δ. By default Cauchy(0, √2/2).
         alternative: "greater" or "less" cuts the prior to one side.
         mu: The mean, or difference in means, that counts as no effect.
@@ -260,6 +261,7 @@ def ttest(
         2.85
     """
     hypotheses = Hypotheses(prior, alternative, null)
+    paired = paired or (y is not None and getattr(x, "attrs", {}).get("paired", False))
     samples = read_samples(x, y, paired, mu, missing, duplicates, continuous)
     if (statistic := samples.statistic()) is None:
         raise InputError(

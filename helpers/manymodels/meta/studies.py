@@ -106,6 +106,11 @@ def _choose_error(data: pd.DataFrame, columns: StudyColumns) -> tuple[str | None
         if is_named("variance", name) or is_named("standard error", name):
             argument = "variance" if is_named("variance", name) else "se"
             raise InputError(f"The data have no column 'se'. Did you mean {argument}={name!r}?")
+    if is_named("correlation", columns.effect):
+        raise InputError(
+            f"{columns.effect!r} sounds like a correlation. Give Fisher's z, np.arctanh(r), as the "
+            "effect, with 1 / np.sqrt(n - 3) in a column of standard errors."
+        )
     if counts or has_column(data, "n"):
         return None, counts or ["n"]
     return columns.se, counts

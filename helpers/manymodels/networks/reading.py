@@ -17,6 +17,7 @@ from manymodels.columns import (
 from manymodels.display import quote_all
 from manymodels.errors import InputError
 from manymodels.screening.categories import is_likely_codes
+from manymodels.screening.copies import counts_the_rows
 from manymodels.screening.missing import Missing
 from manymodels.screening.screen import Duplicates, Participant, screen
 
@@ -88,7 +89,7 @@ def _check_all_are_variables(data: pd.DataFrame, names: list[str]) -> None:
         numbers = pd.to_numeric(column, errors="coerce")
         if numbers.count() < column.count() / 2:
             cause = "must hold numbers, but it has text"
-        elif len(column) > 9 and (numbers.astype(float).diff().iloc[1:] == 1).all():
+        elif counts_the_rows(numbers):
             cause = "just counts the rows"
         elif is_likely_codes(numbers.dropna().astype(float)):
             cause = "seems to hold codes, not amounts"

@@ -38,6 +38,11 @@ def is_likely_codes(column: pd.Series, outcome: pd.Series | None = None) -> bool
 def ask_about_predictors(columns: list[pd.Series]) -> InputError:
     """The question about predictors that could be categories or amounts."""
     first, names = columns[0], [column.name for column in columns]
+    if is_named("person", first.name):
+        return InputError(
+            f"Column {first.name!r} seems to name people. Leave it out of the formula, as in "
+            f"y ~ . - {first.name}. If it holds amounts, say covariates={names[:1]}."
+        )
     values = [
         label_key(value) if first.dtype.kind == "f" else value for value in sorted(first.unique())
     ]
@@ -75,7 +80,7 @@ def check_samples_are_scores(first: pd.Series, second: pd.Series) -> None:
         is_named_so = is_named("category", codes.name) and not is_named("category", scores.name)
         is_numbered = len(values) <= 3 and values.min() in (-1, 0, 1) and values.max() <= 3
         is_other_scale = scores.dropna().isin(values).mean() < 0.5 and scores.nunique() > 4
-        if is_named_so or (is_numbered and is_other_scale):
+        if sum([is_named_so, is_numbered, is_other_scale]) >= 2:
             shown = quote_all([f"{value:g}" for value in np.sort(values)])
             raise InputError(
                 f"{codes.name!r} has only the values {shown}, and would be taken as scores. If it "

@@ -21,6 +21,8 @@ def find_copies(
         identifiers: The columns known to name people, items or studies.
         design: The columns of groups and conditions.
     """
+    # Rows may have been numbered after they were copied.
+    data = data.loc[:, [not counts_the_rows(column) for _, column in data.items()]]
     kinds = _kinds(data)
     is_filled = data.notna().any(axis=1).to_numpy()
     counts = np.bincount(kinds[is_filled], minlength=kinds.max(initial=0) + 1)
@@ -36,6 +38,13 @@ def find_copies(
     if _is_keyed(data[~is_repeat & is_filled], identifiers, design):
         return is_repeat
     return _replayed(kinds, is_repeat)
+
+
+def counts_the_rows(column: pd.Series) -> bool:
+    """Whether a column goes up by 1 from each row to the next."""
+    if column.dtype.kind not in "iuf" or len(column) < FEWEST_ROWS:
+        return False
+    return bool((np.diff(column.to_numpy(dtype=float, na_value=np.nan)) == 1).all())
 
 
 def _kinds(data: pd.DataFrame) -> np.ndarray:

@@ -23,11 +23,18 @@ def as_codes(given: Any) -> list[Any]:
     return [given] if np.isscalar(given) else list(given)
 
 
+def with_labels(codes: list[Any], labels: Mapping[float, str]) -> list[Any]:
+    """Some codes, each with its SPSS label or, if it is a label, with its number."""
+    keys = set(map(label_key, codes))
+    pairs = [pair for pair in labels.items() if keys & set(map(label_key, pair))]
+    return [*codes, *(each for pair in pairs for each in pair)]
+
+
 def is_code(column: pd.Series, codes: list[Any]) -> pd.Series:
     """Which values are among the codes, however either is typed: 999, "999" and 999.0 match."""
     numbers = pd.to_numeric(pd.Series(codes, dtype=object), errors="coerce").dropna().tolist()
     if column.dtype.kind in "iuf":
-        return column.isin(numbers)
+        return column.isin(np.array(numbers, np.float32) if column.dtype == np.float32 else numbers)
     keys = {label_key(code) for code in [*codes, *numbers]}
     return column.isin([value for value in column.dropna().unique() if label_key(value) in keys])
 
@@ -82,17 +89,19 @@ def _find_numbers(column: np.ndarray) -> list[Any]:
     if not len(ordinary):
         return []
     first, last = ordinary[0], ordinary[-1]
-    # The range grows to take in each value that follows on from it.
+    # The range grows to take in each value that follows on from it, the nearest first.
+    while first > 0 and values[first] - values[first - 1] == 1:
+        first -= 1
     while last + 1 < len(values) and not _stands_apart(values, counts, first, last, last + 1):
         last += 1
     while first > 0 and not _stands_apart(values, counts, first, last, first - 1):
         first -= 1
     found = [*values[:first], *_spikes(values[first : last + 1], counts[first : last + 1])]
-    return [int(x) if x.is_integer() else float(x) for x in [*found, *values[last + 1 :]]]
+    return [int(x) if x.is_integer() else round(float(x), 4) for x in [*found, *values[last + 1 :]]]
 
 
 def _is_usual(value: float) -> bool:
-    return bool(USUAL_NUMBERS.fullmatch(f"{value:.12g}"))
+    return bool(USUAL_NUMBERS.fullmatch(f"{value:.7g}"))
 
 
 def _stands_apart(values: np.ndarray, counts: np.ndarray, first: int, last: int, at: int) -> bool:
@@ -107,12 +116,16 @@ def _stands_apart(values: np.ndarray, counts: np.ndarray, first: int, last: int,
         return False
     if value < 0 <= rest[0] and size >= 8:
         lower_quartile = rest[np.searchsorted(counts[first : last + 1].cumsum(), size / 4)]
-        if value <= -77 or gap > max(2 * step, lower_quartile - rest[0]):
+        # Changes that are mostly gains come close to 0, and now and then fall below it.
+        is_clear_of_zero = rest[0] >= 5 * step or counts[at] >= 3
+        if value <= -77 or (is_clear_of_zero and gap > max(2 * step, lower_quartile - rest[0])):
             return True
     # A few values say little about how far the next may be.
     is_far = gap > span * max(1, 25 / size)
     is_pile = counts[at] >= 2 and size >= 20 and gap > span / 2
-    is_off_a_scale = step == 1 and span == len(rest) - 1 <= 7 and counts[edge] >= max(3, size / 50)
+    # Counts thin out towards their end and can skip a value. A rating scale stops short.
+    is_scale = step == 1 and span == len(rest) - 1 <= 7 and size >= 20
+    is_off_a_scale = is_scale and counts[edge] >= max(3, size / 50 if gap > 2 else size / 12)
     return bool(is_far or is_pile or is_off_a_scale)
 
 

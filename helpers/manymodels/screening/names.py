@@ -18,15 +18,18 @@ _CATEGORY = (
 )
 _OCCASION = "trial|block|session|wave|visit|run|day|week|month|year|time ?stamp"
 _PATTERNS = {
-    "person": rf"(({_LABEL}) ?)?({_PERSON})( ?({_LABEL}))*|p?id|sid|uid|part ?(id|no|nr)",
+    "person": rf"(({_LABEL}) ?)?({_PERSON})( ?({_LABEL}))*|[psu]?id|part ?(id|no|nr)"
+    r"|(participant|subject) .* id",
+    "label": rf"(.* )?({_LABEL})|id .*",
     "occasion": rf"(.* )?({_OCCASION})( ?({_LABEL}|n))*",
     "group": rf"(.* )?({_GROUP})s?( ?({_LABEL}))*",
     "category": rf"(.* )?({_GROUP}|{_CATEGORY})s?( ?({_LABEL}))*",
     "accuracy": r"(.* )?(acc|accuracy|correct|corr|iscorrect)",
     "sex": "sex|gender",
-    "variance": r"v|vi|v[dgzr]|(.* )?(var|vars|variance|variances)( .*)?",
-    "standard error": r"sei|(.* )?(se|stderr|std err|std error|standard error)( .*)?",
-    "ratio": r"(?!.*(log|ln))(.* )?(or|rr|hr|irr|\w*ratio|relative risk)s?( .*)?",
+    "variance": r"v ?[idgzr]?|se ?(2|sq\w*)|(.* )?((samp)?var|vars|variances?)( .*)?",
+    "standard error": r"(?!se ?(2|sq))(.* )?(sei?|stderr|std err|std error|standard error)( .*)?",
+    "correlation": r"r|ri|rho|(.* )?(cor|corr|correlation)( .*)?",
+    "ratio": r"(?!.*(log|ln))(.* )?(or|odds|rr|hr|irr|\w*ratio|relative risk)s?( .*)?",
 }
 
 

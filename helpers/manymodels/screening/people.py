@@ -66,9 +66,11 @@ def _may_be_people(column: pd.Series, design: pd.DataFrame) -> bool:
         return False
     if all(PERSON_LABEL.fullmatch(str(label)) for label in sizes.index):
         return True
-    # Whatever its name: many sets of rows, of one size, each within one group.
-    is_regular = sizes.median() > 1 and (sizes == sizes.median()).mean() >= 0.75
-    if len(sizes) < 2 * FEWEST_PEOPLE or not is_regular:
+    # Whatever its name: many sets of rows, each within one group, that are laid out like trials.
+    is_regular = (sizes == sizes.median()).mean() >= 0.75
+    is_in_blocks = sizes.median() >= 5 and (column != column.shift()).sum() == len(sizes)
+    is_like_trials = is_regular or is_in_blocks or is_named("label", column.name)
+    if len(sizes) < 2 * FEWEST_PEOPLE or sizes.median() < 2 or not is_like_trials:
         return False
     is_nested = design.groupby(column.astype(str)).nunique().max() == 1
     return bool((is_nested & (design.nunique() <= len(sizes) / 3)).any())
@@ -83,12 +85,12 @@ def _sex_changes(data: pd.DataFrame, people: pd.Series, levels: pd.Series) -> bo
 
 
 def _are_strangers(people: pd.Series, levels: pd.Series, outcome: pd.Series) -> bool:
-    """Whether the levels come one after another, and people are consistent only within each."""
-    codes = pd.factorize(levels)[0]
+    """Whether a label's rows lie apart, and its scores are consistent only within each level."""
+    is_together = (np.diff(pd.factorize(people)[0]) >= 0).all()
     cells = outcome.groupby([people, levels])
     error_df = len(outcome) - cells.ngroups
     means = cells.mean().unstack().dropna().to_numpy()
-    if (np.diff(codes) < 0).any() or error_df < 10 or len(means) < FEWEST_PEOPLE:
+    if is_together or error_df < 10 or len(means) < FEWEST_PEOPLE:
         return False
     # The mean squares of a two-way ANOVA of people by levels. Removing each position's mean
     # takes other effects, such as that of time, out of the error.

@@ -21,13 +21,20 @@ from manymodels.columns import (
 from manymodels.display import count_of, join_words, quote_all
 from manymodels.errors import InputError
 from manymodels.screening.copies import FEWEST_ROWS, find_copies
-from manymodels.screening.missing import Missing, as_codes, ask_about_codes, find_codes, is_code
+from manymodels.screening.missing import (
+    Missing,
+    as_codes,
+    ask_about_codes,
+    find_codes,
+    is_code,
+    with_labels,
+)
 from manymodels.screening.people import (
     check_nobody_repeats,
     label_people,
     may_be_renumbered,
 )
-from manymodels.screening.summaries import count_label_signs, count_summaries
+from manymodels.screening.summaries import count_label_signs, count_summaries, count_suspects
 
 type Duplicates = Literal["drop", "keep"] | None
 # The column of people; False if every row is a different person; None if nobody has said.
@@ -68,6 +75,9 @@ class Screen:
     ) -> None:
         check_frame(data)
         self._data = data.reset_index(drop=True)
+        for level, name in enumerate(data.index.names):
+            if name is not None and name not in data:
+                self._data[name] = data.index.get_level_values(level)
         self.notes: list[str] = list(data.attrs.get("dropped", []))
         roles = [identifiers, numbers, labels, answers]
         found = [[find_column(data, name) for name in names] for names in roles]
@@ -181,7 +191,8 @@ class Screen:
         cleaned, removed = {}, []
         for column in columns:
             name = column.name
-            if stated.get(name) and (is_missing := is_code(column, stated[name])).any():
+            codes = with_labels(stated.get(name, []), self.value_labels.get(name, {}))
+            if codes and (is_missing := is_code(column, codes)).any():
                 removed.append(f"{is_missing.sum():,} in {name!r}")
                 column = _numbers_if_possible(column.mask(is_missing))
             cleaned[name] = as_numbers(column) if name in self.numbers else column
@@ -211,12 +222,19 @@ class Screen:
 
     def _remove_summaries(self) -> None:
         labels = [fold(label) for label in self._data.iloc[-100:, 0].tolist()]
-        if len(labels) < 3 or not self.numbers or not count_label_signs(labels, -1, 1):
+        if len(labels) < 3 or not self.numbers:
             return
-        size, is_sure = count_summaries(self.frame[self.numbers].to_numpy(), labels)
-        if size and is_sure:
-            self.keep(self.frame.index < len(self.frame) - size, "summarising the others")
-            self._data = self._data.iloc[:-size]
+        size, is_sure = 0, True
+        if count_label_signs(labels, -1, 1):
+            size, is_sure = count_summaries(self.frame[self.numbers].to_numpy(), labels)
+        size *= is_sure
+        if suspects := count_suspects(labels[: len(labels) - size]):
+            raise InputError(
+                f"The last {count_of(size + suspects, 'row')} of the data, from "
+                f"{labels[-size - suspects]!r} on, seem to summarise the others. Leave them out."
+            )
+        self.keep(self.frame.index < len(self.frame) - size, "summarising the others")
+        self._data = self._data.loc[self.frame.index]
 
     def _remove_copies(self, duplicates: Duplicates) -> None:
         if duplicates not in (None, "drop", "keep"):

@@ -6,10 +6,11 @@ from decimal import Decimal
 import numpy as np
 
 LONGEST_SUMMARY = 12
-POOLED = r"(pooled|overall|[fr]e model|(fixed|random)[- ]effects?)( effect| estimate| model)?"
+POOLED = r"(pooled|overall|combined|summary|all studies|[fr]e model|(fixed|random)[- ]effects?)"
+POOLED += "( effect| estimate| model)?"
 TOTAL = re.compile(rf"((grand |sub)?totals?|sums?|means?|averages?|{POOLED})( ?\(.*\))?:?")
 # These are often real labels: a sex, a country, a first name.
-STATISTIC = re.compile(r"(m|n|sd|sem?|std|stdev|standard \w+|median|min|max|count):?")
+STATISTIC = re.compile(r"(m|n|sd|sem?|std|stdev|standard \w+|var\w*|median|min|max|count):?")
 
 
 def count_summaries(numbers: np.ndarray, labels: list[str], apart: int = 0) -> tuple[int, bool]:
@@ -36,11 +37,25 @@ def count_summaries(numbers: np.ndarray, labels: list[str], apart: int = 0) -> t
     return 0, True
 
 
+def count_suspects(labels: list[str]) -> int:
+    """How many last rows are labelled like summaries, as "Mean a" and "SD a" are."""
+    words = [
+        label if TOTAL.fullmatch(label) else label.partition(" ")[0]
+        for label in labels[-LONGEST_SUMMARY - 50 :]
+    ]
+    is_data = [not (TOTAL.fullmatch(word) or STATISTIC.fullmatch(word)) for word in words]
+    size = is_data[::-1].index(True) if any(is_data) else len(words)
+    last, above = words[len(words) - size :], words[: len(words) - size]
+    if len(above) < 2 or _are_measures(above):
+        return 0
+    has_total = any(TOTAL.fullmatch(label) for label in labels[len(labels) - size :])
+    return size if has_total or (size > 1 and "sd" in last and "sd" not in above) else 0
+
+
 def count_label_signs(labels: list[str], at: int, size: int) -> int:
     """How far the label at a position from the end marks it off from the data's labels."""
     label, above = labels[at], labels[-size - 50 : -size]
-    # Beside "median" and "mode", a "mean" is just another label.
-    if any(TOTAL.fullmatch(each) or each in ("median", "mode") for each in above):
+    if _are_measures(above):
         return 0
     if TOTAL.fullmatch(label):
         return 2
@@ -48,6 +63,11 @@ def count_label_signs(labels: list[str], at: int, size: int) -> int:
     is_statistic = bool(STATISTIC.fullmatch(label)) and (label not in above or is_before_sd)
     is_unnumbered = all(re.search(r"\d", each) for each in above) and not re.search(r"\d", label)
     return is_statistic + (is_unnumbered or (label == "" and label not in above))
+
+
+def _are_measures(labels: list[str]) -> bool:
+    """Beside "median" and "mode", a "mean" is just another label."""
+    return any(TOTAL.fullmatch(label) or label in ("median", "mode") for label in labels)
 
 
 def _last_digit(value: float) -> float:
@@ -70,7 +90,7 @@ def _summarises(row: np.ndarray, above: np.ndarray, label: str) -> bool:
     low, high = np.fmin.reduce(above), np.fmax.reduce(above)
     # A pooled effect lies among those of the studies, and its error is smaller than theirs.
     is_among, is_smaller = (low <= row) & (row <= high), (row > 0) & (row < low)
-    if re.match(POOLED, label) and is_among.any() and is_smaller.any():
+    if TOTAL.fullmatch(label) and is_among.any() and is_smaller.any():
         return True
     filled = np.flatnonzero(np.isfinite(row))
     return len(filled) > 0 and all(_is_a_statistic(row[at], above[:, at]) for at in filled)
@@ -81,5 +101,6 @@ def _is_a_statistic(value: float, column: np.ndarray) -> bool:
     if len(column) < 2:
         return False
     n, sd = len(column), column.std(ddof=1)
-    known = [column.mean(), *np.quantile(column, [0, 0.5, 1]), column.sum(), n, sd, sd / n**0.5]
+    known = [column.mean(), *np.quantile(column, [0, 0.5, 1]), column.sum(), n]
+    known += [sd, sd**2, sd / n**0.5, column.std()]
     return bool(np.abs(np.array(known) - value).min() <= 0.51 * _last_digit(value))
