@@ -5,7 +5,7 @@ RUN := export CONDA_PREFIX="$(ENV)" PATH="$(ENV)/bin:$$PATH"; \
 	for script in "$(ENV)"/etc/conda/activate.d/*.sh; do . "$$script"; done;
 SHELL := bash
 .SILENT:
-.PHONY: book read lab test lint test-pages test-install references bench env lock
+.PHONY: book read lab test lint test-pages test-edits test-install references bench env lock
 
 book: env
 	$(RUN) python -m book
@@ -14,10 +14,10 @@ read: book
 	$(RUN) python -m http.server --bind 127.0.0.1 --directory _book 8000
 
 lab: env
-	$(RUN) jupyter lab notebooks
+	$(RUN) python -m book.lab notebooks
 
 test: lint
-	$(RUN) pytest -n 2 --dist loadfile -m "not browser and not install"
+	$(RUN) pytest -n 2 --dist loadfile -m "not browser and not install and not edits"
 	$(RUN) python -m book --offline --no-render
 
 lint: env
@@ -25,6 +25,9 @@ lint: env
 
 test-pages: env
 	$(RUN) python -m book --offline && pytest -m browser
+
+test-edits: env
+	$(RUN) pytest -n 2 -m edits
 
 test-install: env
 	$(RUN) pytest -m install

@@ -12,6 +12,7 @@ import nbformat
 import papermill
 from nbformat import NotebookNode
 
+from book.kernel import use_own_kernel
 from book.layout import EXECUTED, ROOT
 from manymodels.checks import BINDING
 from manymodels.datasets import DataUnavailableError, scap_folder
@@ -91,6 +92,7 @@ def _execute(path: Path, executed: Path) -> tuple[float, str | None]:
     # Two notebooks share the cores already, and spinning BLAS threads would slow both.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     os.environ[BINDING] = "1"
+    use_own_kernel()
     start = time.monotonic()
     try:
         notebook = papermill.execute_notebook(

@@ -11,7 +11,7 @@ from itertools import groupby, pairwise
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell, new_output
 
-from manymodels.classroom import has_tag, without
+from manymodels.classroom import EXERCISE, has_tag, without
 from manymodels.plots.interactive import GENERIC_ALT
 
 CAPTION = re.compile(r"\*\*Figure (\d+\.\d+)\.\*\* (.+)", re.DOTALL)
@@ -24,7 +24,6 @@ REFERENCE = re.compile(
     re.MULTILINE,
 )
 LONGEST_UNFOLDED_FIGURE = 5
-WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
 def to_page(
@@ -42,10 +41,13 @@ def to_page(
     heading, _, page.cells[0].source = page.cells[0].source.partition("\n")
     if notice is None:
         _attach_captions(page.cells, chapters)
-    cells = []
+    cells, exercise = [], ""
     for is_solution, run in groupby(page.cells, lambda cell: has_tag(cell, "solution")):
         converted = [_convert(cell, chapters) for cell in run if cell.source.strip()]
-        cells += _callout("tip", "Solution", converted, folded=True) if is_solution else converted
+        for cell in converted:
+            if match := EXERCISE.match(cell.source):
+                exercise = match[1]
+        cells += _solution(exercise, converted) if is_solution else converted
 
     top = [
         new_markdown_cell(f"{heading} {{.unnumbered}}"),
@@ -57,8 +59,12 @@ def to_page(
         ),
     ]
     if notice:
-        top += _callout("warning", "This chapter was not run", [new_markdown_cell(notice)])
+        title = 'title="This chapter was not run" icon="false"'
+        top.append(new_markdown_cell(f"::: {{.callout-warning {title}}}\n{notice}\n:::"))
     page.cells = top + cells
+    # Quarto takes an id that begins with "sol-", "fig-" and so on for something to number.
+    for position, cell in enumerate(page.cells):
+        cell.id = f"part-{position}"
     return page
 
 
@@ -76,7 +82,7 @@ def _attach_captions(cells: list[NotebookNode], chapters: dict[int, str]) -> Non
             header = "".join(f"#| {key}: {json.dumps(value)}\n" for key, value in options.items())
             above.source, cell.source = header + above.source, ""
             for output in above.outputs:
-                if WIDGET in output.get("data", {}):
+                if "text/html" in output.get("data", {}):
                     alt = f'alt="{escape(cell.metadata["alt"])}"'
                     output.data["text/html"] = output.data["text/html"].replace(GENERIC_ALT, alt)
 
@@ -101,7 +107,7 @@ def _convert(cell: NotebookNode, chapters: dict[int, str]) -> NotebookNode:
             outputs.append(new_output("stream", name="stdout", text=text))
     for output in outputs:
         if "text/html" in output.get("data", {}):
-            # Given HTML or a widget as such, Quarto loads scripts from the network to support it.
+            # Given HTML as such, Quarto loads scripts from the network to support it.
             output.data = {"text/markdown": _raw_html(output.data["text/html"])}
     cell.outputs = outputs
     return cell
@@ -129,9 +135,8 @@ def _anchor(number: str) -> str:
     return f"fig-{number.replace('.', '-')}"
 
 
-def _callout(
-    kind: str, title: str, cells: list[NotebookNode], folded: bool = False
-) -> list[NotebookNode]:
-    fold = ' collapse="true"' * folded
-    opening = f'::::: {{.callout-{kind} title="{title}" icon="false"{fold}}}'
-    return [new_markdown_cell(opening), *cells, new_markdown_cell(":::::")]
+def _solution(exercise: str, cells: list[NotebookNode]) -> list[NotebookNode]:
+    """Fold cells into a `details` element, which opens by keyboard as Quarto's callouts do not."""
+    opening = f'<details class="answer"><summary>Solution to exercise {exercise}</summary>'
+    first, last = (new_markdown_cell(_raw_html(tag)) for tag in (opening, "</details>"))
+    return [first, *cells, last]

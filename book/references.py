@@ -1,13 +1,22 @@
-"""Write notebooks/references.md, which a citation opens in JupyterLab, from references.bib."""
+"""The readable references that a citation opens in JupyterLab.
 
+Run as a script, this writes notebooks/references.md from references.bib.
+"""
+
+import copy
+import re
 import shutil
 import subprocess
 
 from bs4 import BeautifulSoup
+from nbformat import NotebookNode
+from nbformat.v4 import new_markdown_cell
 
 from book.layout import NOTEBOOKS
+from book.pages import CITATION
 
 READABLE = NOTEBOOKS / "references.md"
+ENTRY = re.compile(r'<p id="(\w+)">.+</p>')
 HEADER = "<!-- Edit references.bib, then run `make references`. -->\n\n# References"
 
 
@@ -28,6 +37,19 @@ def as_markdown() -> str:
         key = str(entry["id"]).removeprefix("ref-")
         paragraphs.append(f'<p id="{key}">{entry.decode_contents().strip()}</p>')
     return "\n\n".join(paragraphs) + "\n"
+
+
+def with_own_references(notebook: NotebookNode) -> NotebookNode:
+    """A copy that ends with the entries it cites, for a notebook that travels alone."""
+    result, cited = copy.deepcopy(notebook), set()
+    for cell in result.cells:
+        cited |= {key for _text, key in CITATION.findall(cell.source)}
+        cell.source = CITATION.sub(r"[\1](#\2)", cell.source)
+    entries = [m[0] for m in ENTRY.finditer(READABLE.read_text("utf-8")) if m[1] in cited]
+    if entries:
+        source = "\n\n".join(["## References", *entries])
+        result.cells.append(new_markdown_cell(source, id="references"))
+    return result
 
 
 if __name__ == "__main__":

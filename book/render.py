@@ -10,6 +10,7 @@ import nbformat
 from book.execute import code_cells, read
 from book.layout import EXECUTED, NOTEBOOKS, ROOT, SITE, STAGED, page_name
 from book.pages import to_page
+from book.references import with_own_references
 from manymodels.classroom import without
 
 NOT_RUN = (
@@ -34,7 +35,8 @@ def render(paths: list[Path], not_run: set[Path]) -> None:
     numbers = {int(path.stem[:2]): path.stem for path in paths if path.stem[:2].isdigit()}
     for path in paths:
         notebook = read(path)
-        nbformat.write(without(notebook, "check"), STAGED / "downloads" / path.name)
+        download = with_own_references(without(notebook, "check"))
+        nbformat.write(download, STAGED / "downloads" / path.name)
         if path not in not_run:
             # Outputs join the current source, so that a change to the prose needs no new run.
             executed = code_cells(read(EXECUTED / path.name))
@@ -53,6 +55,6 @@ def render(paths: list[Path], not_run: set[Path]) -> None:
 def _stamp(paths: list[Path], not_run: set[Path]) -> str:
     """A digest of all that the pages depend on."""
     executed = [EXECUTED / path.name for path in paths if path not in not_run]
-    settings = [ROOT / "_quarto.yml", NOTEBOOKS / "references.bib", *ROOT.glob("book/theme/*")]
+    settings = [ROOT / "_quarto.yml", *NOTEBOOKS.glob("references.*"), *ROOT.glob("book/theme/*")]
     files = sorted([*paths, *executed, *settings, *ROOT.glob("book/*.py")])
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()

@@ -16,6 +16,10 @@ settings.register_profile("repeatable", derandomize=True, deadline=None, max_exa
 settings.load_profile("repeatable")
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "edits: reruns a chapter with other priors and data")
+
+
 @pytest.fixture(autouse=True)
 def close_figures():
     yield

@@ -4,7 +4,6 @@ from . import plots as plots
 from . import report as report
 from . import simulations as simulations
 from .checks import checking as checking
-from .classroom import check_answer as check_answer
 from .columns import split_rows as split_rows
 from .detection.pooling import ensemble as ensemble
 from .display import Summary as Summary
@@ -15,7 +14,9 @@ from .evidence.marginal import marginal_likelihood as marginal_likelihood
 from .evidence.model_set import ModelSet as ModelSet
 from .evidence.model_set import compare as compare
 from .evidence.quadrature import parse_prior as parse_prior
+from .evidence.quadrature import rescale as rescale
 from .evidence.savage_dickey import savage_dickey as savage_dickey
+from .feedback import check_answer as check_answer
 from .files.tables import read_table as read_table
 from .files.tables import write_table as write_table
 from .linear.anovas import anova as anova
@@ -29,3 +30,4 @@ from .networks.analysis import network as network
 from .plots.interactive import Slider as Slider
 from .plots.interactive import interact as interact
 from .progress import track as track
+from .translation import pymc_prior as pymc_prior

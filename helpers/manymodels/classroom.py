@@ -1,18 +1,12 @@
-"""The book's notebooks as readers and students get them, and feedback on exercises."""
+"""The book's notebooks as readers and students get them."""
 
 import copy
 import re
-from dataclasses import dataclass
-from functools import cache
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import nbformat
-import numpy as np
 from nbformat import NotebookNode
-
-from manymodels.display import Displayed, Summary
 
 # A wheel carries its own copy of the notebooks; a checkout has them at its top.
 _PACKAGED = Path(__file__).with_name("notebooks")
@@ -53,44 +47,12 @@ def for_students(notebook: NotebookNode) -> NotebookNode:
     return result
 
 
-@dataclass(frozen=True, repr=False)
-class Feedback(Displayed):
-    """Whether an answer is right, and what to try if it is not."""
-
-    correct: bool
-    message: str
-
-    def _summary(self) -> Summary:
-        return Summary(self.message)
-
-
-def check_answer(exercise: str, answer: Any) -> Feedback:
-    """Say whether a number answers an exercise such as "3.2", and give a hint if it does not."""
-    key = _answer_key(exercise)
-    if answer is None:
-        return Feedback(False, f"Not answered yet. Set answer to {key['ask']}.")
-    try:
-        value = np.asarray(answer, dtype=float).item()
-    except (TypeError, ValueError):
-        return Feedback(False, f"The answer should be one number: {key['ask']}.")
-    with np.errstate(all="ignore"):
-        readings = {
-            "That is right.": value,
-            "You have it upside down. Which way round was asked for?": np.divide(1, value),
-            "That is its logarithm.": np.exp(value),
-        }
-    for position, (message, reading) in enumerate(readings.items()):
-        if abs(reading - key["value"]) <= key["tolerance"]:
-            return Feedback(position == 0, message)
-    return Feedback(
-        False, f"That is too {'high' if value > key['value'] else 'low'}. {key['hint']}"
-    )
-
-
-@cache
-def _answer_key(exercise: str) -> NotebookNode:
-    for path in NOTEBOOKS.glob(f"{str(exercise).partition('.')[0]:0>2}-*.ipynb"):
-        for cell in nbformat.read(path, as_version=4).cells:
-            if cell.source.startswith(f"**Exercise {exercise} ") and "answer" in cell.metadata:
-                return cell.metadata["answer"]
-    raise ValueError(f"There is no exercise {exercise!r} with a number for its answer.")
+def copy_files(student: bool = False) -> dict[Path, bytes]:
+    """Everything that `manymodels copy` writes, by its path within the folder."""
+    references = [Path("references.bib"), Path("references.md")]
+    files = {name: (NOTEBOOKS / name).read_bytes() for name in references}
+    for path in [*NOTEBOOKS.glob("*.ipynb"), *NOTEBOOKS.glob("your-data/*.ipynb")]:
+        notebook = nbformat.read(path, as_version=4)
+        notebook = for_students(notebook) if student else without(notebook, "check")
+        files[path.relative_to(NOTEBOOKS)] = nbformat.writes(notebook).encode()
+    return files

@@ -1,10 +1,14 @@
+from pathlib import Path
+
 import nbformat
 import papermill
 import pytest
 from click.testing import CliRunner
 
 import manymodels as mm
-from manymodels.classroom import EXERCISE, NOTEBOOKS, has_tag
+from book.kernel import use_own_kernel
+from book.pages import CITATION
+from manymodels.classroom import EXERCISE, NOTEBOOKS, copy_files, has_tag
 from manymodels.cli.commands import main
 
 
@@ -39,24 +43,18 @@ def test_student_copies_have_answer_cells_and_no_solutions(tmp_path):
             assert "Not answered yet" in repr(eval(last, names))
 
 
-@pytest.mark.parametrize(
-    ("answer", "message"),
-    [
-        (3.3, "right"),
-        (0.306, "upside down"),
-        (1.185, "logarithm"),
-        (0.8, "too low"),
-        ("x", "one number"),
-    ],
-)
-def test_feedback_says_what_went_wrong(answer, message):
-    feedback = mm.check_answer("5.1", answer)
-    assert message in feedback.message
-    assert feedback.correct == (message == "right")
+@pytest.mark.parametrize("student", [False, True])
+def test_every_citation_in_a_copy_has_an_entry_to_open(student):
+    files = {path: content.decode() for path, content in copy_files(student).items()}
+    cited = {key for text in files.values() for _text, key in CITATION.findall(text)}
+    assert len(cited) > 50
+    assert all(f'<p id="{key}">' in files[Path("references.md")] for key in cited)
+    assert not any("mm.checking" in text for text in files.values())
 
 
 def test_a_student_copy_runs_untouched(tmp_path):
     copy(tmp_path, "--student")
+    use_own_kernel()
     notebook = papermill.execute_notebook(
         tmp_path / "05-inclusion.ipynb", None, cwd=tmp_path, progress_bar=False
     )

@@ -1,5 +1,6 @@
 import functools
 import http.server
+import json
 import shutil
 import threading
 
@@ -43,3 +44,15 @@ def site():
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}"
         server.shutdown()
+
+
+@pytest.fixture
+def foreign_kernel(tmp_path, monkeypatch):
+    """A user's own "python3", which cannot start, in each place that Jupyter looks first."""
+    home = tmp_path / "jupyter"
+    (home / "kernels" / "python3").mkdir(parents=True)
+    spec = {"argv": [str(home / "absent")], "display_name": "Mine", "language": "python"}
+    (home / "kernels" / "python3" / "kernel.json").write_text(json.dumps(spec))
+    monkeypatch.setenv("JUPYTER_DATA_DIR", str(home))
+    monkeypatch.setenv("JUPYTER_PATH", str(home))
+    monkeypatch.setenv("JUPYTER_PREFER_ENV_PATH", "0")

@@ -1,9 +1,14 @@
+import sys
+
 import nbformat
+import papermill
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from book.execute import execute_all, missing_data
+from book.kernel import use_own_kernel
 from book.layout import NOTEBOOKS
 from book.pages import to_page
+from manymodels.checks import BINDING, NOTE
 
 
 def write(path, *cells):
@@ -18,6 +23,26 @@ def test_errors_and_stray_warnings_fail_the_build(tmp_path):
     first, second = sorted(execute_all([broken, noisy], tmp_path / "out"))
     assert "ZeroDivisionError" in first
     assert "stray warning" in second
+
+
+def test_a_check_fails_the_build_and_lets_a_reader_through(tmp_path, monkeypatch):
+    monkeypatch.delenv(BINDING, raising=False)
+    check = "import warnings, manymodels as mm\nwith mm.checking():\n"
+    check += "    print('noise'); warnings.warn('hm'); assert 2 + 2 == 5"
+    cells = [new_code_cell(check, metadata={"tags": ["check"]}), new_code_cell("print('end')")]
+    path = write(tmp_path / "a.ipynb", *cells)
+    (failure,) = execute_all([path], tmp_path / "out")
+    assert "AssertionError" in failure
+
+    use_own_kernel()
+    as_read = papermill.execute_notebook(path, None, progress_bar=False)
+    shown = ["".join(output.text for output in cell.outputs) for cell in as_read.cells]
+    assert shown == [f"{NOTE}\n", "end\n"]
+
+
+def test_the_build_ignores_a_users_own_kernel(tmp_path, foreign_kernel):
+    cell = new_code_cell(f"import sys; assert sys.prefix == {sys.prefix!r}")
+    assert execute_all([write(tmp_path / "a.ipynb", cell)], tmp_path / "out") == []
 
 
 def test_only_changed_code_is_run_again(tmp_path):
@@ -52,6 +77,8 @@ def test_a_notebook_becomes_a_page():
         new_code_cell("plot()", outputs=progress),
         new_markdown_cell("**Figure 3.1.** A caption.", metadata={"alt": "A line"}),
         new_code_cell("assert secret", metadata={"tags": ["check"]}),
+        new_markdown_cell("**Exercise 3.7 (easy).** Add two and two."),
+        new_code_cell("2 + 2", id="sol-1", metadata={"tags": ["solution"]}),
         new_markdown_cell(
             "<details><summary>Solution</summary>Four.</details>", metadata={"tags": ["solution"]}
         ),
@@ -60,6 +87,7 @@ def test_a_notebook_becomes_a_page():
     text = "\n".join(cell.source for cell in page.cells)
     assert "[Figure 3.1](03-a.ipynb#fig-3-1), chapter 9, `chapter 3`, [@a2001]" in text
     assert '#| fig-cap: "A caption."' in text
-    assert 'collapse="true"}\nFour.' in text
+    assert text.index("Solution to exercise 3.7") < text.index("Four.") < text.index("</details>")
+    assert not any(cell.id.startswith("sol-") for cell in page.cells)
     assert "secret" not in text
     assert not any(cell.get("outputs") for cell in page.cells)

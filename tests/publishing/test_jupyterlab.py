@@ -1,4 +1,4 @@
-"""An interactive figure in a running JupyterLab."""
+"""Notebooks in the JupyterLab that `make lab` starts, for a user with a kernel of their own."""
 
 import os
 import secrets
@@ -6,14 +6,20 @@ import socket
 import subprocess
 import sys
 
+import matplotlib.pyplot as plt
 import nbformat
 import pytest
-from nbformat.v4 import new_code_cell, new_notebook
+from nbformat.v4 import new_code_cell, new_notebook, new_output
 from playwright.sync_api import expect
+
+import manymodels as mm
+from book.layout import ROOT
+from book.references import with_own_references
+from manymodels.classroom import copy_files
 
 pytestmark = pytest.mark.browser
 
-CELL = """
+FIGURE = """
 import matplotlib.pyplot as plt
 import manymodels as mm
 mm.interact(lambda n: plt.bar(range(n), range(n)), n=[2, 3, 4, 5, 6])
@@ -21,10 +27,13 @@ mm.interact(lambda n: plt.bar(range(n), range(n)), n=[2, 3, 4, 5, 6])
 
 
 @pytest.fixture
-def lab(tmp_path):
-    kernel = {"name": "python3", "display_name": "Python 3"}
-    notebook = new_notebook(cells=[new_code_cell(CELL)], metadata={"kernelspec": kernel})
-    nbformat.write(notebook, tmp_path / "figure.ipynb")
+def folder(tmp_path):
+    (tmp_path / "work").mkdir()
+    return tmp_path / "work"
+
+
+@pytest.fixture
+def open_notebook(tab, tmp_path, folder, foreign_kernel):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port, token = free.getsockname()[1], secrets.token_hex()
     options = [
@@ -37,28 +46,82 @@ def lab(tmp_path):
         "--LabApp.extension_manager=readonly",
         *["--allow-root"] * (hasattr(os, "geteuid") and os.geteuid() == 0),
     ]
-    private = {name: str(tmp_path / name) for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR")}
+
+    def visit(name):
+        tab.goto(f"http://127.0.0.1:{port}/lab/tree/{name}?token={token}&reset")
+        expect(tab.get_by_text("Python 3 (ipykernel) | Idle")).to_be_visible(timeout=60_000)
+
     with subprocess.Popen(
-        [sys.executable, "-m", "jupyterlab", *options],
-        cwd=tmp_path,
-        env=os.environ | private,
+        [sys.executable, "-m", "book.lab", folder, *options],
+        cwd=ROOT,
+        env=os.environ | {"JUPYTER_CONFIG_DIR": str(tmp_path / "settings")},
         stderr=subprocess.PIPE,
         text=True,
     ) as server:
         assert any("is running at" in line for line in server.stderr)
-        yield f"http://127.0.0.1:{port}/lab/tree/figure.ipynb?token={token}"
+        yield visit
         server.terminate()
         server.communicate()
 
 
-def test_a_slider_changes_the_figure(tab, lab):
-    tab.goto(lab)
-    expect(tab.get_by_text("| Idle")).to_be_visible(timeout=60_000)
+def notebook(*cells):
+    kernel = {"name": "python3", "display_name": "Python 3"}
+    return new_notebook(cells=list(cells), metadata={"kernelspec": kernel})
+
+
+def run_first_cell(tab):
     tab.locator(".jp-CodeCell .cm-content").first.click()
     tab.keyboard.press("Control+Enter")
-    picture = tab.locator("img.widget-image")
-    expect(picture).to_be_visible(timeout=60_000)
-    before, source = picture.screenshot(), picture.get_attribute("src")
-    tab.locator(".widget-slider [role=slider]").press("ArrowRight")
-    expect(picture).not_to_have_attribute("src", source)
+
+
+def expect_a_live_slider(tab):
+    picture, slider = tab.locator(".manymodels-figure img"), tab.locator(".manymodels-figure input")
+    expect(slider).to_be_enabled(timeout=60_000)
+    before = picture.screenshot()
+    slider.press("ArrowRight")
+    expect(tab.locator(".manymodels-figure output")).to_have_text("3")
     assert picture.screenshot() != before
+
+
+def test_a_slider_works_when_run_and_when_reopened_with_a_new_kernel(tab, folder, open_notebook):
+    nbformat.write(notebook(new_code_cell(FIGURE)), folder / "figure.ipynb")
+    open_notebook("figure.ipynb")
+    run_first_cell(tab)
+    expect_a_live_slider(tab)
+
+    tab.locator(".jp-CodeCell .cm-content").first.click()
+    tab.keyboard.press("ControlOrMeta+s")
+    expect(tab.get_by_text("Saving completed")).to_be_visible(timeout=30_000)
+    # Under another name it gets a kernel that has run nothing.
+    (folder / "saved.ipynb").write_bytes((folder / "figure.ipynb").read_bytes())
+    open_notebook("saved.ipynb")
+    expect_a_live_slider(tab)
+
+
+def test_an_untrusted_notebook_shows_a_picture_until_it_is_run(tab, folder, open_notebook):
+    figure = eval(FIGURE.splitlines()[-1], {"mm": mm, "plt": plt})
+    output = new_output("display_data", figure._repr_mimebundle_())
+    nbformat.write(notebook(new_code_cell(FIGURE, outputs=[output])), folder / "sent.ipynb")
+    open_notebook("sent.ipynb")
+    picture = tab.locator(".jp-OutputArea img")
+    expect(picture).to_be_visible()
+    assert picture.evaluate("image => image.naturalWidth") > 100
+    expect(tab.locator(".manymodels-figure input")).to_be_disabled()
+    run_first_cell(tab)
+    expect_a_live_slider(tab)
+
+
+def test_a_citation_opens_its_entry_in_a_copy_and_in_a_download(tab, folder, open_notebook):
+    for name, content in copy_files(student=True).items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_bytes(content)
+    entry = tab.locator("p", has_text="The Probable Error of a Mean")
+    open_notebook("03-bayes-factors.ipynb")
+    tab.get_by_role("link", name="(Student 1908)").click()
+    expect(entry).to_be_in_viewport(timeout=30_000)
+
+    alone = with_own_references(nbformat.read(folder / "03-bayes-factors.ipynb", 4))
+    nbformat.write(alone, folder / "download.ipynb")
+    open_notebook("download.ipynb")
+    tab.get_by_role("link", name="(Student 1908)").click()
+    expect(entry).to_be_in_viewport(timeout=30_000)

@@ -10,9 +10,13 @@ from playwright.sync_api import expect
 from book.execute import read
 from book.layout import SITE, chapters, page_name
 from book.pages import CAPTION
+from manymodels.classroom import EXERCISE
 
 pytestmark = pytest.mark.browser
 every_page = pytest.mark.parametrize("path", chapters(), ids=lambda path: path.stem)
+every_chapter = pytest.mark.parametrize(
+    "path", [path for path in chapters() if path.stem[:2].isdigit()], ids=lambda path: path.stem
+)
 
 
 def visit(tab, site, path):
@@ -58,15 +62,14 @@ def test_a_page_is_whole_and_needs_no_network(tab, site, path):
             assert target.is_file()
             fragment = unquote(urlsplit(href).fragment)
             assert not fragment or f'id="{fragment}"' in target.read_text("utf-8")
-    assert nbformat.read(SITE / "downloads" / path.name, 4).cells[0] == read(path).cells[0]
+    download = nbformat.read(SITE / "downloads" / path.name, 4)
+    assert download.cells[0].source == read(path).cells[0].source.replace("(references.md#", "(#")
 
     tab.set_viewport_size({"width": 390, "height": 800})
     assert tab.evaluate("document.documentElement.scrollWidth") <= 390
 
 
-@pytest.mark.parametrize(
-    "path", [path for path in chapters() if path.stem[:2].isdigit()], ids=lambda path: path.stem
-)
+@every_chapter
 def test_every_slider_changes_its_figure_from_the_keyboard(tab, site, path):
     visit(tab, site, path)
     figures = tab.locator(".manymodels-figure").all()
@@ -85,9 +88,16 @@ def test_search_finds_a_section(tab, site):
     expect(tab.locator(".aa-Item").first).to_contain_text("Bayes factors")
 
 
-def test_solutions_open_on_request(tab, site):
-    tab.goto(f"{site}/11-ensembles.html")
-    solution = tab.locator(".callout-tip").first
-    expect(solution.locator(".callout-body-container")).to_be_hidden()
-    solution.locator(".callout-header").click()
-    expect(solution.locator(".callout-body-container")).to_be_visible()
+@every_chapter
+def test_a_solution_carries_its_exercises_number_and_opens_by_keyboard(tab, site, path):
+    visit(tab, site, path)
+    numbers = [m[1] for cell in read(path).cells if (m := EXERCISE.match(cell.source))]
+    mentions = re.findall(r"Solution\D{0,13}(\d+\.\d+)", tab.locator("main").text_content())
+    assert mentions == numbers
+    for number, solution in zip(numbers, tab.locator("details.answer").all(), strict=True):
+        asked = solution.locator("xpath=preceding::strong[starts-with(., 'Exercise ')][1]")
+        expect(asked).to_contain_text(f"Exercise {number} ")
+        explanation = solution.locator("> p").first
+        expect(explanation).to_be_hidden()
+        solution.locator("> summary").press("Enter")
+        expect(explanation).to_be_visible()

@@ -1,13 +1,18 @@
 """The conventions of docs/writing.md, checked on the notebooks as stored."""
 
+import ast
+import dis
 import re
+from types import CodeType
 
 import pytest
 
 from book.execute import code_cells, read
 from book.layout import NOTEBOOKS, chapters
 from book.pages import CAPTION, CITATION
+from book.references import READABLE, as_markdown
 from manymodels.classroom import has_tag
+from manymodels.feedback import KINDS
 
 NUMBERED = [path for path in chapters() if path.stem[:2].isdigit()]
 
@@ -18,6 +23,31 @@ def prose(path):
 
 def figures(path):
     return [match[1] for cell in prose(path) if (match := CAPTION.fullmatch(cell.source))]
+
+
+def globals_read_within(code):
+    """The global names that the functions defined in some code refer to."""
+    names = set()
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            names |= {op.argval for op in dis.get_instructions(inner) if op.opname == "LOAD_GLOBAL"}
+            names |= globals_read_within(inner)
+    return names
+
+
+def names_used(source):
+    """The names that a cell needs from earlier cells, and the names that it sets."""
+    code, needed, bound = compile(source, "cell", "exec"), set(), set()
+    for op in dis.get_instructions(code):
+        if op.opname == "LOAD_NAME" and op.argval not in bound:
+            needed.add(op.argval)
+        elif op.opname in ("STORE_NAME", "STORE_GLOBAL"):
+            bound.add(op.argval)
+    return needed | (globals_read_within(code) - bound), bound
+
+
+def test_the_readable_references_are_those_of_the_bibliography():
+    assert READABLE.read_text("utf-8") == as_markdown(), "Run `make references`."
 
 
 def test_every_notebook_is_in_the_book():
@@ -38,9 +68,38 @@ class TestEveryNotebook:
             if has_tag(cell, "check") or has_tag(cell, "solution"):
                 assert cell.metadata["jupyter"]["source_hidden"]
 
+    def test_wraps_the_whole_of_each_check(self, path):
+        for cell in code_cells(read(path)):
+            statements = [ast.unparse(each) for each in ast.parse(cell.source).body]
+            if has_tag(cell, "check"):
+                assert [each.splitlines()[0] for each in statements] == ["with mm.checking():"]
+            else:
+                assert "mm.checking" not in cell.source
+
+    def test_needs_nothing_from_a_check(self, path):
+        from_checks, functions = set(), {}
+        for cell in code_cells(read(path)):
+            needed, bound = names_used(cell.source)
+            for name in needed & functions.keys():
+                needed |= functions[name]
+            if has_tag(cell, "check"):
+                # Drawing from a generator changes it.
+                from_checks |= bound | (needed & {"rng"})
+                continue
+            assert not needed & from_checks, cell.source
+            from_checks -= bound
+            for node in ast.parse(cell.source).body:
+                if isinstance(node, ast.FunctionDef):
+                    functions[node.name] = names_used(ast.unparse(node))[0]
+
+    def test_asks_for_known_kinds_of_answer(self, path):
+        for cell in prose(path):
+            assert cell.metadata.get("answer", {}).get("kind") in (*KINDS, None)
+
     def test_cites_only_the_bibliography(self, path):
         keys = re.findall(r"^@\w+\{(\w+),", (NOTEBOOKS / "references.bib").read_text("utf-8"), re.M)
         for cell in prose(path):
+            assert "references.bib#" not in cell.source
             for text, key in CITATION.findall(cell.source):
                 assert key in keys
                 assert re.search(r"\d{4}", key)[0] in text

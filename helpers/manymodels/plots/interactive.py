@@ -1,7 +1,7 @@
-"""Figures with sliders that work in JupyterLab and, with no kernel, on a web page.
+"""Figures with sliders that work in JupyterLab and on a web page, with no kernel.
 
-Every position of the sliders is drawn once, up front. The notebook's widget and the page's plain
-HTML then only swap pictures, so they respond at once and cannot disagree.
+Every position of the sliders is drawn once, up front, and plain HTML then only swaps pictures. So
+a figure responds at once, and is saved whole with its notebook.
 """
 
 import base64
@@ -9,9 +9,9 @@ import io
 import math
 from collections.abc import Callable, Iterable
 from itertools import product
+from numbers import Real
 from typing import Any
 
-import ipywidgets
 import jinja2
 import matplotlib.pyplot as plt
 import numpy as np
@@ -38,10 +38,11 @@ class Slider:
         if not self.values:
             raise ValueError(f"The slider {label!r} has no values.")
         self.texts = [f"{x:.3g}" if isinstance(x, float) else str(x) for x in self.values]
+        numbers = {at: x for at, x in enumerate(self.values) if isinstance(x, Real)}
         if start is None or start in self.values:
             self.start = 0 if start is None else self.values.index(start)
-        elif isinstance(start, int | float):
-            self.start = int(np.abs(np.subtract(self.values, start)).argmin())
+        elif isinstance(start, Real) and numbers:
+            self.start = min(numbers, key=lambda at: abs(float(numbers[at]) - float(start)))
         else:
             raise ValueError(f"The slider {label!r} has no value {start!r} to start at.")
 
@@ -53,45 +54,28 @@ class InteractiveFigure:
         self.sliders, self.frames = sliders, frames
         self.width = round(Image.open(io.BytesIO(frames[0])).width * 110 / DOTS_PER_INCH)
 
-    def widget(self) -> ipywidgets.VBox:
-        """The ipywidgets form: the sliders, then the picture."""
-        controls = [
-            ipywidgets.SelectionSlider(
-                options=[(text, index) for index, text in enumerate(slider.texts)],
-                index=slider.start,
-                description=slider.label,
-                style={"description_width": "13em"},
-                layout={"width": "min(100%, 40em)"},
-            )
-            for slider in self.sliders
-        ]
-        picture = ipywidgets.Image(format="png", layout={"width": f"min(100%, {self.width}px)"})
-
-        def update(_change: object = None) -> None:
-            picture.value = self.frames[self._frame([control.index for control in controls])]
-
-        for control in controls:
-            control.observe(update, "index")
-        update()
-        return ipywidgets.VBox([*controls, picture])
-
     def to_html(self) -> str:
-        """The self-contained form, for a page."""
+        """The sliders and every picture, needing no other file."""
         pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
         return pages.get_template("interactive.html").render(
             sliders=self.sliders,
             frames=[base64.b64encode(frame).decode() for frame in self.frames],
-            first=self._frame([slider.start for slider in self.sliders]),
+            first=self._first,
             width=self.width,
             alt=GENERIC_ALT,
         )
 
-    def _frame(self, positions: list[int]) -> int:
-        return int(np.ravel_multi_index(positions, [len(each.values) for each in self.sliders]))
+    @property
+    def _first(self) -> int:
+        starts = [slider.start for slider in self.sliders]
+        return int(np.ravel_multi_index(starts, [len(slider.values) for slider in self.sliders]))
 
-    def _repr_mimebundle_(self, **_options: object) -> dict[str, Any]:
-        text = f"A figure with {len(self.sliders)} sliders"
-        return self.widget()._repr_mimebundle_() | {"text/html": self.to_html(), "text/plain": text}
+    def _repr_mimebundle_(self, **_options: object) -> dict[str, str]:
+        return {
+            "text/html": self.to_html(),
+            "image/png": base64.b64encode(self.frames[self._first]).decode(),
+            "text/plain": f"A figure with {len(self.sliders)} sliders",
+        }
 
 
 def interact(draw: Callable[..., object], **sliders: Slider | Iterable[Any]) -> InteractiveFigure:
