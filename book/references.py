@@ -16,7 +16,7 @@ from book.layout import NOTEBOOKS
 from book.pages import CITATION
 
 READABLE = NOTEBOOKS / "references.md"
-ENTRY = re.compile(r'<p id="(\w+)">.+</p>')
+ENTRY = re.compile(r'<p id="(\w+)">(.+)</p>')
 HEADER = "<!-- Edit references.bib, then run `make references`. -->\n\n# References"
 
 
@@ -45,7 +45,9 @@ def with_own_references(notebook: NotebookNode) -> NotebookNode:
     for cell in result.cells:
         cited |= {key for _text, key in CITATION.findall(cell.source)}
         cell.source = CITATION.sub(r"[\1](#\2)", cell.source)
-    entries = [m[0] for m in ENTRY.finditer(READABLE.read_text("utf-8")) if m[1] in cited]
+    listed = ENTRY.findall(READABLE.read_text("utf-8"))
+    # Within a notebook, JupyterLab follows links only to headings.
+    entries = [f"#### {key}\n\n{entry}" for key, entry in listed if key in cited]
     if entries:
         source = "\n\n".join(["## References", *entries])
         result.cells.append(new_markdown_cell(source, id="references"))
