@@ -4,18 +4,19 @@ from . import plots as plots
 from . import report as report
 from . import simulations as simulations
 from .checks import checking as checking
-from .classroom import check_answer as check_answer
 from .columns import split_rows as split_rows
 from .detection.pooling import ensemble as ensemble
 from .display import Summary as Summary
 from .errors import InputError as InputError
 from .evidence.distributions import parse_prior as parse_prior
+from .evidence.distributions import rescale as rescale
 from .evidence.estimate import Evidence as Evidence
 from .evidence.estimate import UnreliableWarning as UnreliableWarning
 from .evidence.marginal import marginal_likelihood as marginal_likelihood
 from .evidence.model_set import ModelSet as ModelSet
 from .evidence.model_set import compare as compare
 from .evidence.savage_dickey import savage_dickey as savage_dickey
+from .feedback import check_answer as check_answer
 from .files.tables import read_table as read_table
 from .files.tables import write_table as write_table
 from .linear.anovas import anova as anova
@@ -30,3 +31,4 @@ from .plots.interactive import Slider as Slider
 from .plots.interactive import interact as interact
 from .progress import track as track
 from .screening.screen import screen as screen
+from .translation import pymc_prior as pymc_prior

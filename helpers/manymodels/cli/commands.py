@@ -91,15 +91,9 @@ def run(
 @overwrite_option
 def copy(folder: Path, student: bool, overwrite: bool) -> None:
     """Write the book's notebooks, and the templates for your own data, into FOLDER."""
-    import nbformat
+    from manymodels.classroom import copy_files
 
-    from manymodels.classroom import NOTEBOOKS, for_students, without
-
-    files = {folder / "references.bib": (NOTEBOOKS / "references.bib").read_bytes()}
-    for path in [*NOTEBOOKS.glob("*.ipynb"), *NOTEBOOKS.glob("your-data/*.ipynb")]:
-        notebook = nbformat.read(path, as_version=4)
-        notebook = for_students(notebook) if student else without(notebook, "check")
-        files[folder / path.relative_to(NOTEBOOKS)] = nbformat.writes(notebook).encode()
+    files = {folder / name: content for name, content in copy_files(student).items()}
     with claim(folder) as scratch:
         changed = {
             path: content
@@ -108,4 +102,5 @@ def copy(folder: Path, student: bool, overwrite: bool) -> None:
         }
         check_replaceable(changed, overwrite)
         write_all(changed, scratch)
-    click.echo(f"Wrote {len(files) - 1} notebooks in {folder}")
+    notebooks = sum(path.suffix == ".ipynb" for path in files)
+    click.echo(f"Wrote {notebooks} notebooks in {folder}")

@@ -1,7 +1,6 @@
 """Runs a template on a user's file, and turns the notebook into a report."""
 
 import logging
-import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -17,6 +16,7 @@ from nbformat import NotebookNode
 from manymodels.classroom import without
 from manymodels.cli.parameters import for_a_terminal, read_parameters, set_parameters, template_path
 from manymodels.cli.writing import exit_on_termination
+from manymodels.kernel import use_own_kernel
 
 OUTPUTS = ["report.html", "report.ipynb", "results.csv"]
 INPUT_ERRORS = {"InputError", "ValueError", "TypeError", "FileNotFoundError", "PermissionError"}
@@ -46,8 +46,7 @@ def run_template(
 
 def _execute(notebook: NotebookNode, template: str, folder: Path) -> NotebookNode:
     logging.getLogger("papermill").setLevel(logging.ERROR)
-    # The kernel must be this Python, even if the user has registered another as "python3".
-    os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
+    use_own_kernel()
     try:
         return papermill.execute_notebook(
             notebook,
