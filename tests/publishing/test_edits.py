@@ -232,6 +232,35 @@ EDITS = [
         """,
     ),
     Edit(
+        11,
+        "one narrow scale, and half of the people",
+        {
+            "scales = [0.5, 2**0.5 / 2]": "scales = [0.3]",
+            'load("source_monitoring_recognition")': 'load("source_monitoring_recognition")[::2]',
+            "hits, false_alarms = 0.75, 0.2": "hits, false_alarms = 0.6, 0.3",
+        },
+        """
+        near(by_hand, row["discriminability"] / row["both"], rtol=0.25)
+        own = eight.table["posterior"].iloc[:4]
+        near(own / own.sum(), real.table.loc[("sdt", 0.3)], atol=1e-6)
+        packaged = eight.log_bf("sdt: discriminability", "sdt: both")
+        near(np.interp(5, widths, within), packaged, atol=0.2)
+        """,
+    ),
+    Edit(
+        12,
+        "stricter exclusions and other patients",
+        {
+            "lowest_accuracy = 24, 0.5": "lowest_accuracy = 36, 0.6",
+            'groups = ["ADHD", "SCHZ"]': 'groups = ["SCHZ", "BIPOLAR"]',
+        },
+        """
+        assert three.levels == plain.levels == groups
+        assert len(three.counts.participants) == len(each) == len(cost)
+        assert people.loc[three.counts.participants, "answers"].min() >= 36
+        """,
+    ),
+    Edit(
         13,
         "larger studies of rarer, smaller effects",
         {
@@ -258,6 +287,7 @@ ARGUMENTS = {
     7: {"mm.meta_analysis": "prior"},
     8: {"mm.network": "edge_prior"},
     10: {"mm.ensemble": "scales"},
+    11: {"mm.ensemble": "scales"},
 }
 
 
