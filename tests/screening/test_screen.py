@@ -435,3 +435,17 @@ def test_a_pooled_row_is_not_a_study(label):
     pooled = pd.DataFrame({"study": [label], "d": [0.01], "se": [0.047]})
     result = mm.meta_analysis(pd.concat([LABS[["study", "d", "se"]], pooled]))
     assert numbers(result) == numbers(mm.meta_analysis(LABS))
+
+
+@pytest.mark.parametrize("label", ["combined", "average"])
+def test_a_group_may_be_named_like_a_summary(label, tmp_path):
+    data = study()[["group", "score"]].replace("b", label)
+    data.to_csv(tmp_path / "data.csv", index=False)
+    for table in (data, mm.read_table(tmp_path / "data.csv")):
+        assert two_samples(table).df == 78
+        assert not table.attrs.get("notes")
+
+
+def test_a_code_named_after_the_samples_were_picked_still_counts():
+    samples = mm.pick_samples(study(), "score", group="group")
+    assert mm.ttest(*samples, missing=[20]).df == 78 - (study()["score"] == 20).sum() < 78

@@ -30,7 +30,8 @@ def cut_footer(body: pd.DataFrame, size: int | None, marks: str, notes: list[str
             f"Row {body.index[-size]} could be data or a summary. Say how many rows at the end are "
             f"not data: footer={size + len(remarks)} leaves it out, and footer=0 keeps them all."
         )
-    if totals := {label for label in set(kept) if TOTAL.fullmatch(label)}:
+    totals = {label for label in set(kept) if TOTAL.fullmatch(label)}
+    if totals and len(set(kept)) > 3 * len(totals):  # Among a few labels it is one more group.
         doubt = f"Row {body.index[min(map(kept.index, totals))]} may be a summary among the data"
         if all(map(is_number, set(kept) - totals)):
             raise InputError(f"{doubt}. Delete it, or keep it with footer={size + len(remarks)}.")

@@ -84,6 +84,8 @@ def read_samples(
         columns = _screen(columns, paired, missing, duplicates, notes)
         if not continuous:
             _check_scores(columns)
+    elif missing is not None:
+        columns = _screen(columns, paired, missing, "keep", notes)
 
     # t does not depend on the unit, and squares of huge or tiny values would not fit a float.
     arrays = [column.to_numpy(dtype=float) for column in columns]

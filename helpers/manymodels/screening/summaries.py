@@ -46,9 +46,11 @@ def count_suspects(labels: list[str]) -> int:
     is_data = [not (TOTAL.fullmatch(word) or STATISTIC.fullmatch(word)) for word in words]
     size = is_data[::-1].index(True) if any(is_data) else len(words)
     last, above = words[len(words) - size :], words[: len(words) - size]
-    if len(above) < 2 or _are_measures(above):
+    whole = labels[len(labels) - size :]
+    # A label that recurs, such as "combined" or "average", names a group.
+    if len(above) < 2 or _are_measures(above) or len(set(whole)) < size:
         return 0
-    has_total = any(TOTAL.fullmatch(label) for label in labels[len(labels) - size :])
+    has_total = any(map(TOTAL.fullmatch, whole))
     return size if has_total or (size > 1 and "sd" in last and "sd" not in above) else 0
 
 
