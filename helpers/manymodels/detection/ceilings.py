@@ -11,12 +11,12 @@ from manymodels.errors import InputError
 from manymodels.evidence.sampling import Allowance
 
 ENOUGH_PEOPLE = 8
-# About what one ordinary fit takes.
-STEPS_A_CLASS = 70_000
+# About what the default three classes take together on ordinary data.
+STEPS_A_CLASS = 220_000
 
 
-def allowance_for(counts: Counts, classes: int) -> Allowance:
-    """Refuse a level with no errors, and limit the effort where few people have any."""
+def allowance_for(counts: Counts) -> Allowance:
+    """Refuse a level with no errors, and limit one class's effort where few people have any."""
     informative = {}
     for index, level in enumerate(counts.levels):
         errors = 0
@@ -38,7 +38,7 @@ def allowance_for(counts: Counts, classes: int) -> Allowance:
     if fewest >= ENOUGH_PEOPLE:
         return Allowance()
     return Allowance(
-        STEPS_A_CLASS * (classes + 1),
+        STEPS_A_CLASS,
         f"The data say too little for the sampler to settle: in {level!r}, the number of people "
         f"who gave both answers on {kind} trials is {fewest}. Add people or harder trials, or give "
         "the classes narrower priors (see sd_scale in ModelClass). To go on sampling, which can "

@@ -121,13 +121,13 @@ def ensemble(
         duplicates=duplicates,
     )
 
-    allowance = Allowance() if persist else allowance_for(counts, len(model_classes))
     root = int(np.random.default_rng(seed).integers(2**62))
     analyses = {}
     with Progress(progress) as line:
         for each in model_classes:
             # Seeded by name, so that adding a class leaves the others' numbers as they were.
             own_seed = root + zlib.crc32(each.name.encode())
+            allowance = Allowance() if persist else allowance_for(counts)
             analysis = ClassAnalysis(each, counts, widths, own_seed, allowance)
             analysis.run(method == "bridge", hypothesis_prior, precision, line)
             analyses[each.name] = analysis

@@ -31,9 +31,9 @@ class Allowance:
         self._left, self._refusal = steps, refusal
 
     def spend(self, steps: float) -> None:
-        """Pay for a failed run, or refuse to go on."""
+        """Pay for a failed run, and refuse to go on unless a somewhat longer one can follow."""
         self._left -= steps
-        if self._left < 0:
+        if self._left < 1.3 * steps:
             raise InputError(self._refusal)
 
 
@@ -130,7 +130,8 @@ class Fit:
         divergences = sum(int(each["diverging"].sum()) for each in self._stats)
         self.diagnostics = diagnose(self.points, divergences)
         if self.diagnostics.problems:
-            self._allowance.spend(float(stats["n_steps"].sum()))
+            iterations = CHAINS * (CARE[self._care][0] + draws)
+            self._allowance.spend(iterations * float(stats["n_steps"].mean()))
 
     def _run(
         self, density: Density, starts: np.ndarray, draws: int

@@ -73,7 +73,10 @@ def check_samples_are_scores(first: pd.Series, second: pd.Series) -> None:
     if len(first) != len(second) or len(first) < FEWEST_OUTCOMES:
         return
     for codes, scores in [(second, first), (first, second)]:
-        values = np.unique(codes.to_numpy(dtype=float))
+        column = codes.to_numpy(dtype=float)
+        if (column[:20] % 1 > 0).any():
+            continue
+        values = np.unique(column)
         values = values[~np.isnan(values)]
         if not 2 <= len(values) <= 6 or (values % 1 != 0).any():
             continue
