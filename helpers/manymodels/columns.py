@@ -140,7 +140,10 @@ def as_numbers(column: pd.Series) -> pd.Series:
     numbers = pd.to_numeric(labels_to_codes(column), errors="coerce").astype(float)
     if (bad := column.notna() & ~np.isfinite(numbers)).any():
         words = column[bad].unique().tolist()
-        advice = f" If that stands for no value, say missing={words}." if len(words) <= 3 else ""
+        advice = ""
+        # Text such as "(0.14)" or "<5" is a value, and must not be dropped.
+        if len(words) <= 3 and not any(map(str.isdigit, "".join(map(str, words)))):
+            advice = f" If that stands for no value, say missing={words}."
         raise InputError(
             f"Column {column.name!r} must hold numbers, but it has {quote_all(words, 3)}, first "
             f"in data row {bad.argmax() + 1}.{advice}"
