@@ -44,7 +44,8 @@ def counts_the_rows(column: pd.Series) -> bool:
     """Whether a column goes up by 1 from each row to the next."""
     if column.dtype.kind not in "iuf" or len(column) < FEWEST_ROWS:
         return False
-    return bool((np.diff(column.to_numpy(dtype=float, na_value=np.nan)) == 1).all())
+    values = column.to_numpy(dtype=float, na_value=np.nan)
+    return bool(np.isfinite(values).all() and (np.diff(values) == 1).all())
 
 
 def _kinds(data: pd.DataFrame) -> np.ndarray:

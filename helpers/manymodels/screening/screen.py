@@ -195,7 +195,9 @@ class Screen:
             if codes and (is_missing := is_code(column, codes)).any():
                 removed.append(f"{is_missing.sum():,} in {name!r}")
                 column = _numbers_if_possible(column.mask(is_missing))
-            cleaned[name] = as_numbers(column) if name in self.numbers else column
+            # Even among labels, an infinity is refused.
+            is_numeric = name in self.numbers or (name in self.labels and column.dtype.kind == "f")
+            cleaned[name] = as_numbers(column) if is_numeric else column
         frame = pd.DataFrame(cleaned)
         doubted = [name for name in self.numbers + self.labels if name not in settled]
         found = {name: find_codes(cleaned[name]) for name in doubted}
