@@ -124,4 +124,5 @@ def test_a_citation_opens_its_entry_in_a_copy_and_in_a_download(tab, folder, ope
     nbformat.write(alone, folder / "download.ipynb")
     open_notebook("download.ipynb")
     tab.get_by_role("link", name="(Student 1908)").click()
-    expect(entry).to_be_in_viewport(timeout=30_000)
+    selected = tab.locator(".jp-Cell.jp-mod-active")
+    expect(selected).to_contain_text("The Probable Error of a Mean", timeout=30_000)
