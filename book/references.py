@@ -48,7 +48,6 @@ def with_own_references(notebook: NotebookNode) -> NotebookNode:
     listed = ENTRY.findall(READABLE.read_text("utf-8"))
     # Within a notebook, JupyterLab follows links only to headings.
     entries = [new_markdown_cell(f"#### {key}\n\n{entry}", id=key) for key, entry in listed]
-    # It scrolls by whole cells, so each entry has one of its own.
     if entries := [cell for cell in entries if cell.id in cited]:
         result.cells += [new_markdown_cell("## References", id="references"), *entries]
     return result
