@@ -1,7 +1,7 @@
 """Data that say too little for the models, because of a ceiling or because they are so few.
 
 Someone who never errs could be good, or a thousand times better. Without enough people who do,
-a group's mean and SD rest on the tails of their priors, where sampling can take hours.
+a group's mean and SD rest on the tails of their priors, where sampling is very slow.
 """
 
 import numpy as np
@@ -31,7 +31,7 @@ def allowance_for(counts: Counts) -> Allowance:
             raise InputError(
                 f"Nobody in {level!r} made an error, so the data put no upper limit on their "
                 "discriminability and say nothing of their bias. Compare levels that are below "
-                "ceiling, or report the accuracies. To sample anyway, which can take an hour, say "
+                "ceiling, or report the accuracies. To sample anyway, which can be very slow, say "
                 "persist=True."
             )
     (level, kind), fewest = min(informative.items(), key=lambda item: item[1])

@@ -96,8 +96,8 @@ def _choose_error(data: pd.DataFrame, columns: StudyColumns) -> tuple[str | None
         return columns.variance, counts
     if columns.variance is None and is_named("variance", columns.se):
         raise InputError(
-            f"{columns.se!r} sounds like a variance, and se= takes its square root. If it is one, "
-            f"say variance={columns.se!r} in place of se=. If not, say variance=False."
+            f"{columns.se!r} sounds like a variance, but se= is for standard errors. If it is a "
+            f"variance, say variance={columns.se!r} in place of se=. If not, say variance=False."
         )
     if columns.se != "se" or has_column(data, "se"):
         return columns.se, counts
