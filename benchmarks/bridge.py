@@ -12,10 +12,9 @@ import pymc as pm
 from scipy import special, stats
 
 import manymodels as mm
-from manymodels.evidence.bridge import bridge_sample
-from manymodels.evidence.density import Density, without_c
-from manymodels.evidence.sampling import Fit
-from manymodels.progress import Progress
+from manymodels.sampling.bridge import bridge_sample
+from manymodels.sampling.density import Density, without_c
+from manymodels.sampling.fits import Fit
 
 EFFECTS = np.array([28, 8, -3, 7, -1, 1, 18, 12])
 ERRORS = np.array([15, 10, 16, 11, 9, 11, 10, 18])
@@ -60,7 +59,7 @@ def calibration() -> None:
     """A new fit and estimate for each of 100 seeds."""
     model, exact = eight_schools()
     density, rngs = Density(model), list(map(np.random.default_rng, range(100)))
-    fits = [Fit(density, 1000, rng, Progress(show=False)).points for rng in rngs]
+    fits = [Fit(density, 1000, rng).points for rng in rngs]
     for warp in (False, True):
         runs = [bridge_sample(density, x, rng, warp) for x, rng in zip(fits, rngs, strict=True)]
         real = np.sqrt(np.mean([(run.log_value - exact) ** 2 for run in runs]))

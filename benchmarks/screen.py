@@ -13,10 +13,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from manymodels.errors import InputError
+from manymodels.core.errors import InputError
 from manymodels.linear.formulas import ParsedFormula
 from manymodels.linear.rows import read_rows
-from manymodels.screening.missing import find_codes
+from manymodels.tables.screening.missing import find_codes
 
 # R packages of data from psychology, the social sciences and introductory courses.
 PACKAGES = [

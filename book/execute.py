@@ -13,9 +13,9 @@ import papermill
 from nbformat import NotebookNode
 
 from book.layout import EXECUTED, ROOT
-from manymodels.checks import BINDING
+from manymodels.classroom.checks import BINDING
+from manymodels.classroom.kernel import use_own_kernel
 from manymodels.datasets import DataUnavailableError, scap_folder
-from manymodels.kernel import use_own_kernel
 
 CELL_TIMEOUT_SECONDS = 1200
 

@@ -2,7 +2,7 @@
 
 from jupyterlab.labapp import main
 
-from manymodels.kernel import use_own_kernel
+from manymodels.classroom.kernel import use_own_kernel
 
 if __name__ == "__main__":
     use_own_kernel()

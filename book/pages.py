@@ -11,7 +11,7 @@ from itertools import groupby, pairwise
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell, new_output
 
-from manymodels.classroom import EXERCISE, has_tag, without
+from manymodels.classroom.copies import EXERCISE, has_tag, without
 from manymodels.plots.interactive import GENERIC_ALT
 
 CAPTION = re.compile(r"\*\*Figure (\d+\.\d+)\.\*\* (.+)", re.DOTALL)

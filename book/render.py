@@ -11,7 +11,7 @@ from book.execute import code_cells, read
 from book.layout import EXECUTED, NOTEBOOKS, ROOT, SITE, STAGED, page_name
 from book.pages import to_page
 from book.references import with_own_references
-from manymodels.classroom import without
+from manymodels.classroom.copies import without
 
 NOT_RUN = (
     "Its data, OpenNeuro ds000030, could not be had when the book was built, so the code below "

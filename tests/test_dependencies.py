@@ -65,7 +65,7 @@ def test_every_imported_library_is_declared(pattern, requirements):
         if declared.intersection(map(canonicalize_name, distributions))
     }
     imports = {module: path.name for path in ROOT.glob(pattern) for module in imported_by(path)}
-    assert "pandas" in imports
+    assert "matplotlib" in imports
     assert {module: file for module, file in imports.items() if module not in allowed} == {}
 
 

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 import manymodels as mm
-from manymodels import feedback
-from manymodels.classroom import EXERCISE, NOTEBOOKS
+from manymodels.classroom import feedback
+from manymodels.classroom.copies import EXERCISE, NOTEBOOKS
 
 KEYS = {
     EXERCISE.match(cell.source)[1]: cell.metadata["answer"]

@@ -7,9 +7,9 @@ from click.testing import CliRunner
 
 import manymodels as mm
 from book.pages import CITATION
-from manymodels.classroom import EXERCISE, NOTEBOOKS, copy_files, has_tag
+from manymodels.classroom.copies import EXERCISE, NOTEBOOKS, copy_files, has_tag
+from manymodels.classroom.kernel import use_own_kernel
 from manymodels.cli.commands import main
-from manymodels.kernel import use_own_kernel
 
 
 def copy(*words):

@@ -3,6 +3,7 @@
 import io
 import shlex
 
+import docx
 import nbformat
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from bs4 import BeautifulSoup
 from click.testing import CliRunner
 
 import manymodels as mm
-from manymodels.classroom import has_tag
+from manymodels.classroom.copies import has_tag
 from manymodels.cli.commands import TEMPLATES, main
 from manymodels.cli.parameters import (
     declared_parameters,
@@ -78,7 +79,10 @@ def test_a_messy_file_gives_the_package_s_answer_and_a_safe_report(template, own
     page = BeautifulSoup((tmp_path / "out" / "report.html").read_text("utf-8"), "html.parser")
     assert not page.select("script, link, a[href], td b")
     assert NASTY in page.get_text()
-    assert "Results. " in page.get_text()
+    assert page.h2.text == "The answer"
+    word = docx.Document(str(tmp_path / "out" / "report.docx"))
+    assert NASTY in " ".join(word.element.itertext())
+    assert page.select_one(".results p").text in [each.text for each in word.paragraphs]
     assert all(image["src"].startswith("data:") and image["alt"] for image in page("img"))
     notebook = nbformat.read(tmp_path / "out" / "report.ipynb", 4)
     assert not any("datasets" in cell.source for cell in notebook.cells)
@@ -103,8 +107,8 @@ def test_an_ensemble_from_a_folder_for_each_level_of_a_column(tmp_path):
     direct = mm.ensemble(trials.query("load == 4"), classes="sdt", precision=0.05, seed=1)
     np.testing.assert_allclose(results.loc[4], direct.table)
     report = (tmp_path / "out" / "report.html").read_text("utf-8")
-    assert report.count("Results. ") == 2
-    assert "They agree" in report or "hey differ" in report
+    headings = BeautifulSoup(report, "html.parser").select(".the-answer h3")
+    assert [each.text for each in headings] == ["load: 3", "load: 4"]
 
 
 @pytest.mark.parametrize("template", TEMPLATES)
@@ -174,7 +178,7 @@ def test_a_report_can_be_edited_moved_and_rerun(tmp_path):
     parameters = {"x": "error", "group": "kind", "participant": "participant"}
     assert run("ttest", project / "trials.csv", project / "out", parameters).exit_code == 0
     folder = project.rename(tmp_path / "renamed") / "out"
-    assert sorted(path.name for path in folder.iterdir()) == OUTPUTS
+    assert sorted(path.name for path in folder.iterdir()) == ["figures", *OUTPUTS]
     assert str(tmp_path) not in (folder / "report.ipynb").read_text("utf-8")
 
     notebook = nbformat.read(folder / "report.ipynb", 4)
@@ -183,7 +187,7 @@ def test_a_report_can_be_edited_moved_and_rerun(tmp_path):
     rerun = papermill.execute_notebook(notebook, None, cwd=folder, progress_bar=False)
     shown = [output["data"] for each in rerun.cells for output in each.get("outputs", [])]
     means = trials.groupby("participant")["Größe (cm)"].mean()
-    assert mm.ttest(means[:5], means[5:]).describe_statistic() in shown[-1]["text/plain"]
+    assert mm.ttest(means[:5], means[5:]).account.highlights()[0][:-1] in shown[-1]["text/plain"]
     with_dollars = [each["text/html"] for each in shown if "$2" in each.get("text/html", "")]
     assert len(with_dollars) >= 3
     assert all("mathjax_ignore" in html for html in with_dollars)

@@ -14,7 +14,7 @@ from click.testing import CliRunner
 import manymodels as mm
 from manymodels.cli import running
 from manymodels.cli.commands import main
-from manymodels.cli.writing import claim
+from manymodels.report.folders import claim
 
 WORDS = ["run", "ttest", str(mm.datasets.path("toothgrowth")), "-p", "x", "len", "--overwrite"]
 OLD = dict.fromkeys(running.OUTPUTS, "old")
@@ -23,7 +23,8 @@ OLD = dict.fromkeys(running.OUTPUTS, "old")
 @pytest.fixture
 def report(tmp_path, monkeypatch):
     """A folder with an old report in it, and an analysis that takes no time."""
-    monkeypatch.setattr(running, "run_template", lambda *_: [b"new"] * 3)
+    files = {tmp_path / name: b"new" for name in OLD}
+    monkeypatch.setattr(running, "run_template", lambda *_: files)
     for name, text in OLD.items():
         (tmp_path / name).write_text(text)
     return tmp_path
@@ -39,7 +40,7 @@ def contents(folder):
 
 @pytest.mark.parametrize(
     ("owner", "step", "failing_call"),
-    [(os, "fsync", n) for n in range(3)] + [(Path, "replace", n) for n in range(6)],
+    [(os, "fsync", n) for n in range(4)] + [(Path, "replace", n) for n in range(8)],
 )
 def test_a_failure_at_any_step_leaves_the_old_report(
     report, monkeypatch, owner, step, failing_call

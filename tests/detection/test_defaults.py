@@ -11,14 +11,10 @@ TRIALS = mm.datasets.load("simulated_sternberg")
 FINGERPRINT = read_counts(TRIALS).fingerprint
 
 
-def test_signal_detection_shares_its_half_unless_classes_are_named():
-    assert mm.detection.class_weights() == {"sdt": 0.25, "threshold": 0.5, "midpoint": 0.25}
-    assert mm.detection.class_weights(["sdt", "threshold"]) == {"sdt": 0.5, "threshold": 0.5}
-
-
 def test_a_change_in_set_size_is_not_taken_for_one_in_bias(external):
     data = pd.read_csv(external("rouder2008_change_detection.csv"))
     result = mm.ensemble(data, condition="set_size", levels=[5, 8], precision=0.01, seed=1)
+    assert result.weights.to_dict() == {"sdt": 0.25, "threshold": 0.5, "midpoint": 0.25}
     bias = [result.inclusion(name).loc["bias", "posterior"] for name in result.weights.index]
     assert bias == pytest.approx([1, 0.52, 0.37], abs=0.03)
     assert result.inclusion().loc["bias", "posterior"] == pytest.approx(result.weights @ bias)

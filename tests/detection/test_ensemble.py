@@ -6,7 +6,7 @@ import pymc as pm
 import pytest
 
 import manymodels as mm
-from manymodels.evidence import sampling
+from manymodels.sampling import fits as sampling
 
 DATA = mm.detection.simulate(effect=(0.7, 0), people=(14, 11), trials=200, seed=4)
 

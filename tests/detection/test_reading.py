@@ -143,7 +143,7 @@ def test_a_mapping_must_cover_every_code_and_is_reported():
     with pytest.raises(ValueError, match="nothing says what 'f' means"):
         read_counts(KEYS, signal_codes={1: 1, 2: 0}, response_codes={"j": "yes"})
     counts = read_counts(KEYS, signal_codes={1: 1, 2: 0}, response_codes={"j": 1, "f": 0})
-    assert "In 'response', read 'J' as yes; 'f' as no." in repr(counts)
+    assert "Read 'J' as yes and 'f' as no in 'response'." in repr(counts)
 
 
 def test_one_person_spelled_two_ways_is_not_two_people():

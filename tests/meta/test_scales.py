@@ -60,7 +60,7 @@ def test_one_study_gives_no_verdict_on_heterogeneity():
     result = mm.meta_analysis(LABS.head(1))
     paragraph = repr(mm.report.meta_analysis(result))
     assert "of 1 study\n" in repr(result)
-    assert "of 1 estimate," in paragraph
+    assert "1 estimate of d" in paragraph
     assert "rests on the prior" in paragraph
     assert "rests on the prior" in repr(result)
     assert "against heterogeneity" not in paragraph

@@ -7,8 +7,8 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 from book.execute import execute_all, missing_data
 from book.layout import NOTEBOOKS
 from book.pages import to_page
-from manymodels.checks import BINDING, NOTE
-from manymodels.kernel import use_own_kernel
+from manymodels.classroom.checks import BINDING, NOTE
+from manymodels.classroom.kernel import use_own_kernel
 
 
 def write(path, *cells):

@@ -11,9 +11,9 @@ from nbformat.v4 import new_code_cell
 
 from book.execute import CELL_TIMEOUT_SECONDS, code_cells, missing_data, read
 from book.layout import NOTEBOOKS
-from manymodels.checks import BINDING, NOTE
-from manymodels.classroom import has_tag
-from manymodels.kernel import use_own_kernel
+from manymodels.classroom.checks import BINDING, NOTE
+from manymodels.classroom.copies import has_tag
+from manymodels.classroom.kernel import use_own_kernel
 
 
 @dataclass

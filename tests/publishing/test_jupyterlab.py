@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 import manymodels as mm
 from book.layout import ROOT
 from book.references import with_own_references
-from manymodels.classroom import copy_files
+from manymodels.classroom.copies import copy_files
 
 pytestmark = pytest.mark.browser
 

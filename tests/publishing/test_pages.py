@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from book.execute import read
 from book.layout import SITE, chapters, page_name
 from book.pages import CAPTION
-from manymodels.classroom import EXERCISE
+from manymodels.classroom.copies import EXERCISE
 
 pytestmark = pytest.mark.browser
 every_page = pytest.mark.parametrize("path", chapters(), ids=lambda path: path.stem)

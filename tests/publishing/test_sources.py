@@ -11,8 +11,8 @@ from book.execute import code_cells, read
 from book.layout import NOTEBOOKS, chapters
 from book.pages import CAPTION, CITATION
 from book.references import READABLE, as_markdown
-from manymodels.classroom import has_tag
-from manymodels.feedback import KINDS
+from manymodels.classroom.copies import has_tag
+from manymodels.classroom.feedback import KINDS
 
 NUMBERED = [path for path in chapters() if path.stem[:2].isdigit()]
 

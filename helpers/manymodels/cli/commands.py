@@ -1,10 +1,12 @@
 """The commands `manymodels run` and `manymodels copy`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
 
-from manymodels.cli.writing import check_replaceable, claim, write_all
+from manymodels.report.folders import check_replaceable, claim, write_all
 
 TEMPLATES = ["ensemble", "ttest", "anova", "regression", "meta-analysis", "network", "compare"]
 overwrite_option = click.option(
@@ -16,6 +18,18 @@ overwrite_option = click.option(
 @click.version_option(package_name="manymodels")
 def main() -> None:
     """Bayesian model averaging on your own data, and the notebooks of the book Many Models."""
+
+
+@contextmanager
+def _writing_in(folder: Path) -> Iterator[Path]:
+    from manymodels.cli.running import exit_on_termination
+
+    exit_on_termination()
+    try:
+        with claim(folder) as scratch:
+            yield scratch
+    except OSError as error:
+        raise click.ClickException(str(error)) from None
 
 
 def _list_parameters(context: click.Context, _option: click.Option, template: str | None) -> None:
@@ -43,7 +57,7 @@ def _list_parameters(context: click.Context, _option: click.Option, template: st
     "--output",
     required=True,
     type=click.Path(file_okay=False, path_type=Path),
-    help="The folder for report.html, report.ipynb and results.csv.",
+    help="The folder for the report (HTML, Word and a notebook), its figures and results.csv.",
 )
 @overwrite_option
 @click.option(
@@ -61,7 +75,7 @@ def run(
     """Analyse a file, and write a report and a notebook that you can go on editing.
 
     TEMPLATE is ensemble, ttest, anova, regression, meta-analysis, network or compare. DATA is a
-    CSV, TSV, Excel or SPSS file, or a folder with one such file a participant.
+    CSV, TSV, Excel, SPSS or R file, or a folder with one such file a participant.
 
     \b
     Examples:
@@ -76,13 +90,13 @@ def run(
     targets = [output / name for name in OUTPUTS]
     if any(data.samefile(each) for each in [output, *targets] if each.exists()):
         raise click.ClickException("The output would land on your data. Choose another folder.")
-    with claim(output) as scratch:
+    with _writing_in(output) as scratch:
         check_replaceable(targets, overwrite)
-        contents = run_template(template, data, parameters, output, scratch)
+        files = run_template(template, data, parameters, output, scratch)
         # A file may have been saved there while the analysis ran.
-        check_replaceable(targets, overwrite)
-        write_all(dict(zip(targets, contents, strict=True)), scratch)
-    click.echo(f"Wrote {', '.join(OUTPUTS)} in {output}")
+        check_replaceable(files, overwrite)
+        write_all(files, scratch)
+    click.echo(f"Wrote {', '.join(OUTPUTS)} and figures in {output}")
 
 
 @main.command(no_args_is_help=True)
@@ -91,10 +105,10 @@ def run(
 @overwrite_option
 def copy(folder: Path, student: bool, overwrite: bool) -> None:
     """Write the book's notebooks, and the templates for your own data, into FOLDER."""
-    from manymodels.classroom import copy_files
+    from manymodels.classroom.copies import copy_files
 
     files = {folder / name: content for name, content in copy_files(student).items()}
-    with claim(folder) as scratch:
+    with _writing_in(folder) as scratch:
         changed = {
             path: content
             for path, content in files.items()

@@ -15,8 +15,8 @@ import papermill
 import yaml
 from nbformat import NotebookNode
 
-from manymodels.classroom import NOTEBOOKS, has_tag
-from manymodels.columns import suggest
+from manymodels.classroom.copies import NOTEBOOKS, has_tag
+from manymodels.tables.columns import suggest
 
 DECLARATION = re.compile(r"^(?P<name>\w+): (?P<type>[^=]+) = .*?  # (?P<help>.*)$", re.MULTILINE)
 # An argument in a message, and any value suggested for it.
@@ -30,15 +30,15 @@ def template_path(template: str) -> Path:
 
 def describe_parameters(template: str) -> str:
     """A line for each parameter: its name, default and meaning."""
-    return "\n".join(
-        f"{name:<16} {about['help']}"
-        + f" [default: {about['default']}]" * (about["default"] not in ("None", "[]"))
-        for name, about in declared_parameters(template).items()
-    )
+    lines = []
+    for name, about in declared_parameters(template).items():
+        default = "" if about["default"] in ("None", "[]") else f" [default: {about['default']}]"
+        lines.append(f"{name:<16} {about['help']}{default}")
+    return "\n".join(lines)
 
 
 def read_parameters(template: str, given: Iterable[tuple[str, str]]) -> dict[str, Any]:
-    """Check each name, and convert each value. A list that is given twice grows."""
+    """Check each name, and convert each value. A list or mapping given twice grows."""
     declared, values = declared_parameters(template), dict[str, Any]()
     for typed, text in given:
         if (name := typed.replace("-", "_")) not in declared:
@@ -50,9 +50,15 @@ def read_parameters(template: str, given: Iterable[tuple[str, str]]) -> dict[str
             value = convert(text)
         except (ValueError, TypeError, yaml.YAMLError, click.BadParameter):
             raise click.ClickException(f"{name} must be {expected}; got {text!r}.") from None
-        if name in values and not (isinstance(value, list) and isinstance(values[name], list)):
-            raise click.ClickException(f"The parameter {name!r} is given twice.")
-        values[name] = values[name] + value if name in values else value
+        match values.get(name), value:
+            case None, _:
+                values[name] = value
+            case list(earlier), list():
+                values[name] = earlier + value
+            case dict(earlier), dict():
+                values[name] = earlier | value
+            case _:
+                raise click.ClickException(f"The parameter {name!r} is given twice.")
     return values
 
 
@@ -135,6 +141,16 @@ def _mapping(text: str) -> dict[str, str]:
     return dict(part.replace(":", "=").rsplit("=", 1) for part in _list(text))
 
 
+def _levels(text: str) -> list[str] | dict[str, list[str]]:
+    """Factors with their levels, as in "time:pre,post;dose:low,high", or just their names."""
+    if text.startswith("{"):
+        return dict(yaml.load(text, yaml.BaseLoader))
+    if not re.search("[:=]", text):
+        return _list(text)
+    pairs = [re.split("[:=]", part, maxsplit=1) for part in text.split(";")]
+    return {name.strip(): _list(levels) for name, levels in pairs}
+
+
 _READERS: dict[str, tuple[Callable[[str], Any], str]] = {
     "str": (_name_or_false, "text"),
     "list": (_codes, "codes such as 999,-99, or [] for none"),
@@ -144,5 +160,6 @@ _READERS: dict[str, tuple[Callable[[str], Any], str]] = {
     "bool": (click.BOOL, "true or false"),
     "list[str]": (_list, "a list such as a,b"),
     "list[float]": (lambda text: [_finite(each) for each in _list(text)], "numbers such as 0.5,1"),
+    "dict[str, list]": (_levels, "factors and levels, such as time:pre,post;dose:low,high"),
     "dict": (_mapping, "a mapping such as j:yes,f:no"),
 }

@@ -8,7 +8,7 @@ import requests
 from requests.adapters import HTTPAdapter
 from urllib3.util import Retry
 
-from manymodels.progress import Progress
+from manymodels.core.progress import progress_bar
 
 THREADS = 8
 TIMEOUT_SECONDS = 5
@@ -49,11 +49,11 @@ def download_files(store: pooch.Pooch, names: list[str], title: str) -> None:
     level = logger.level
     logger.setLevel("WARNING")  # One progress line, not a message for each file.
     try:
-        with session, Progress(show=True) as line, ThreadPoolExecutor(THREADS) as pool:
-            line.step(f"Downloading {title}")
+        line = progress_bar(f"Downloading {title}", len(names), initial=1)
+        with session, line, ThreadPoolExecutor(THREADS) as pool:
             fetch(names[0])  # Alone, so that a server out of reach costs one timeout.
-            for done, _ in enumerate(pool.map(fetch, names[1:]), start=2):
-                line.update(done, len(names))
+            for _ in pool.map(fetch, names[1:]):
+                line.update()
     except (OSError, ValueError) as error:
         raise DataUnavailableError(
             f"Could not download {title} from {store.base_url}. Check the connection and try "

@@ -3,7 +3,6 @@ from .classes import SDT as SDT
 from .classes import THRESHOLD as THRESHOLD
 from .classes import ModelClass as ModelClass
 from .descriptives import measures as measures
-from .pooling import class_weights as class_weights
 from .reading import choose_level as choose_level
 from .reading import read_counts as read_counts
 from .result import Ensemble as Ensemble

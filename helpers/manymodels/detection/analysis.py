@@ -5,21 +5,24 @@ stand for it. On the fast route one fit serves all that it can. On the paper's r
 has its own. Wherever there is more than one fit, bridge sampling puts them on a common scale.
 """
 
+from copy import copy
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pymc as pm
 from scipy.special import log_softmax, logsumexp
 
+from manymodels.core.evidence import Evidence
+from manymodels.core.montecarlo import effective_draws, noise_of_mean, root_seed
+from manymodels.core.progress import progress_bar
 from manymodels.detection.classes import ModelClass
 from manymodels.detection.counts import Counts
 from manymodels.detection.hypotheses import DIFFERS, HYPOTHESES
 from manymodels.detection.model import build_model
 from manymodels.detection.reweighting import Prior, Source
-from manymodels.evidence.density import Density
-from manymodels.evidence.estimate import Evidence
-from manymodels.evidence.sampling import Allowance, Fit
-from manymodels.progress import Progress
+from manymodels.sampling.density import Density
+from manymodels.sampling.fits import Allowance, Fit
 
 FIRST_DRAWS = 750
 # A hypothesis whose weights are worth fewer draws than this gets a fit of its own.
@@ -59,33 +62,37 @@ class ClassAnalysis:
         seed: int,
         allowance: Allowance,
     ) -> None:
-        self.model_class, self.scales, self._allowance = model_class, scales, allowance
+        self.model_class, self._allowance = model_class, allowance
         self.counts = counts.with_items_of(model_class.varies_by_item)
+        self.scales, self.priors = scales, [_priors(scale) for scale in scales]
+        self.widest = _priors(max(scales))
         self._rng = np.random.default_rng(seed)
-        self.priors: list[list[Prior]] = [
-            [(scale * first, scale * second) for first, second in DIFFERS.tolist()]
-            for scale in scales
-        ]
-        self._widest = self.priors[int(np.argmax(scales))]
         self._sources: dict[Prior, Source] = {}
 
     def run(
-        self, fit_every_model: bool, plausibility: np.ndarray, precision: float, progress: Progress
+        self, fit_every_model: bool, plausibility: np.ndarray, precision: float, show: bool
     ) -> None:
         """Do the sampling. `plausibility` holds the prior probabilities of the hypotheses."""
-        progress.step(f"{self.model_class.name}: compiling")
         structure = self.model_class, self.counts.within, bool(self.counts.items)
-        density = Density(self.model(self._widest[-1]), reuse=structure)
+        with progress_bar(f"{self.model_class.name}: compiling" if show else None):
+            density = Density(self.model(self.widest[-1]), reuse=structure)
         every_model = list(dict.fromkeys(prior for row in self.priors for prior in row))
-        for prior in every_model if fit_every_model else self._widest[-1:]:
-            self._add_fit(density, prior, progress)
-        for hypothesis, prior in enumerate(self._widest):
-            serving = self.source(prior)
-            weakest = min(serving.weighted_draws(row[hypothesis]) for row in self.priors)
-            if weakest < FEWEST_WEIGHTED_DRAWS and prior not in self._sources:
-                self._add_fit(density, prior, progress)
-        while self._sharpen(plausibility, precision, progress):
+        for prior in every_model if fit_every_model else self.widest[-1:]:
+            self._add_fit(density, prior, show)
+        for hypothesis, prior in enumerate(self.widest):
+            weights = [self.source(prior).log_weights(row[hypothesis]) for row in self.priors]
+            is_weak = min(map(effective_draws, weights)) < FEWEST_WEIGHTED_DRAWS
+            if is_weak and prior not in self._sources:
+                self._add_fit(density, prior, show)
+        while self._sharpen(plausibility, precision):
             pass
+
+    def with_scale(self, scale: float) -> Self:
+        """The evidence at one other scale, from the same fits."""
+        other = copy(self)
+        other.scales, other.priors = (scale,), [_priors(scale)]
+        other.log_evidence, _ = other._estimate()
+        return other
 
     def model(self, prior: Prior, rescaled: bool = True) -> pm.Model:
         """The PyMC model with this prior on δ."""
@@ -93,9 +100,9 @@ class ClassAnalysis:
 
     def source(self, prior: Prior) -> Source:
         """The fit that serves a model: its own, else its hypothesis's, else that of "both"."""
-        widest = max(self.scales)
+        widest = self.widest[-1][0]
         same_hypothesis = (widest * (prior[0] > 0), widest * (prior[1] > 0))
-        candidates = (prior, same_hypothesis, self._widest[-1])
+        candidates = (prior, same_hypothesis, self.widest[-1])
         return next(self._sources[each] for each in candidates if each in self._sources)
 
     def locate(self, scale: float | None) -> int:
@@ -114,14 +121,12 @@ class ClassAnalysis:
             log_value += source.evidence.log_value
             error = np.hypot(error, source.evidence.error)
         problems = source.fit.diagnostics.problems + source.evidence.problems
-        return replace(
-            source.evidence, log_value=float(log_value), error=float(error), problems=problems
-        )
+        return replace(source.evidence, log_value=log_value, error=float(error), problems=problems)
 
     @property
     def both(self) -> Source:
         """The fit in which both processes differ, at the widest scale."""
-        return self._sources[self._widest[-1]]
+        return self._sources[self.widest[-1]]
 
     @property
     def fits(self) -> dict[tuple[str, float], Fit]:
@@ -142,20 +147,15 @@ class ClassAnalysis:
     def _is_bridged(self) -> bool:
         return len(self._sources) > 1
 
-    def _add_fit(self, density: Density, prior: Prior, progress: Progress) -> None:
-        progress.step(f"{self.model_class.name}, {_name(prior)}: sampling")
-        fit = Fit(
-            density.with_data(scale=np.array(prior)),
-            FIRST_DRAWS,
-            self._rng,
-            progress,
-            self._allowance,
-        )
+    def _add_fit(self, density: Density, prior: Prior, show: bool) -> None:
+        label = f"{self.model_class.name}, {_name(prior)}: sampling" if show else None
+        density = density.with_data(scale=np.array(prior))
+        fit = Fit(density, FIRST_DRAWS, self._rng, label, self._allowance)
         self._sources[prior] = Source(
-            fit, prior, self.model_class, self.counts, int(self._rng.integers(2**62))
+            fit, prior, self.model_class, self.counts, root_seed(self._rng)
         )
 
-    def _sharpen(self, plausibility: np.ndarray, precision: float, progress: Progress) -> bool:
+    def _sharpen(self, plausibility: np.ndarray, precision: float) -> bool:
         """Lengthen the fits that most need it. False once none does, or none can grow."""
         self.log_evidence, owners = self._estimate()
         probabilities = np.exp(self.log_evidence.log_posterior(plausibility))
@@ -164,7 +164,6 @@ class ClassAnalysis:
         worst = np.unravel_index(variance.argmax(), variance.shape)
         grew = False
         for index, (prior, source) in enumerate(list(self._sources.items())):
-            progress.step(f"{self.model_class.name}, {_name(prior)}: more draws")
             matters = squares[owners == index][:, *worst].sum() > 0.1 * variance[worst]
             needs = [np.sqrt(variance[worst]) / precision] if matters else []
             if self._is_bridged and not source.evidence.reliable:
@@ -186,15 +185,18 @@ class ClassAnalysis:
                     continue
                 log_weights = source.log_weights(prior)
                 values[cell] = logsumexp(log_weights, b=1 / len(log_weights))
-                # Means of long batches are nearly independent, though the draws are not.
-                parts = np.array_split(np.exp(log_weights - values[cell]) - 1, batches)
-                rows[1:, *cell] = [part.mean() / np.sqrt(batches * (batches - 1)) for part in parts]
+                parts = np.array_split(np.exp(log_weights - values[cell]), batches)
+                rows[1:, *cell] = noise_of_mean(np.array([part.mean() for part in parts]))
                 if self._is_bridged:
                     values[cell] += source.evidence.log_value
                     rows[0, *cell] = source.evidence.error
             noise.append(rows)
             owners += [index] * len(rows)
         return LogEvidence(values, np.concatenate(noise)), np.array(owners)
+
+
+def _priors(scale: float) -> list[Prior]:
+    return [(scale * first, scale * second) for first, second in DIFFERS.tolist()]
 
 
 def _name(prior: Prior) -> str:

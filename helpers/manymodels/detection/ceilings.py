@@ -6,9 +6,9 @@ a group's mean and SD rest on the tails of their priors, where sampling is very 
 
 import numpy as np
 
-from manymodels.detection.counts import Counts
-from manymodels.errors import InputError
-from manymodels.evidence.sampling import Allowance
+from manymodels.core.errors import InputError
+from manymodels.detection.counts import KINDS, Counts
+from manymodels.sampling.fits import Allowance
 
 ENOUGH_PEOPLE = 8
 # About what the default three classes take together on ordinary data.
@@ -17,24 +17,18 @@ STEPS_A_CLASS = 220_000
 
 def allowance_for(counts: Counts) -> Allowance:
     """Refuse a level with no errors, and limit one class's effort where few people have any."""
-    informative = {}
-    for index, level in enumerate(counts.levels):
-        errors = 0
-        for kind, cells in [("signal", counts.signal), ("noise", counts.noise)]:
-            here = cells.level == index
-            yes, total = (
-                np.bincount(cells.person[here], x[here]) for x in (cells.yes, cells.total)
-            )
-            informative[level, kind] = int(((yes > 0) & (yes < total)).sum())
-            errors += (total - yes if kind == "signal" else yes).sum()
-        if not errors:
+    rates = counts.rates()
+    for level, (hits, false_alarms) in zip(counts.levels, np.moveaxis(rates, 2, 0), strict=True):
+        if not ((hits < 1) | (false_alarms > 0)).any():
             raise InputError(
                 f"Nobody in {level!r} made an error, so the data put no upper limit on their "
                 "discriminability and say nothing of their bias. Compare levels that are below "
                 "ceiling, or report the accuracies. To sample anyway, which can be very slow, say "
                 "persist=True."
             )
-    (level, kind), fewest = min(informative.items(), key=lambda item: item[1])
+    informative = ((rates > 0) & (rates < 1)).sum(axis=1).T
+    at = np.unravel_index(informative.argmin(), informative.shape)
+    level, kind, fewest = counts.levels[at[0]], KINDS[at[1]], informative[at]
     if fewest >= ENOUGH_PEOPLE:
         return Allowance()
     return Allowance(

@@ -13,8 +13,9 @@ from pymc.math import invprobit
 from pytensor.graph.traversal import ancestors
 from scipy.special import ndtr
 
+from manymodels.core.words import quote_all
 from manymodels.detection.hypotheses import PROCESSES
-from manymodels.display import quote_all
+from manymodels.sampling.priors import describe_distribution
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,11 +72,11 @@ class ModelClass:
 
     def describe(self) -> str:
         """Say what the two parameters mean, and state the priors."""
-        first, second = map(_describe_prior, self.priors)
+        first, second = map(describe_distribution, self.priors)
         return (
-            f"{self.name}: discriminability is {self.discriminability_means}; bias is "
-            f"{self.bias_means}. Their unbounded means have priors {first} and {second}; SDs are "
-            f"half-Cauchy({self.sd_scale:g})."
+            f"In {self.name}, discriminability is {self.discriminability_means}, and bias is "
+            f"{self.bias_means}. Their unbounded means had the priors {first} and {second}, and "
+            f"each SD the prior HalfCauchy({self.sd_scale:g})."
         )
 
     @cached_property
@@ -88,29 +89,14 @@ class ModelClass:
     @cached_property
     def _numeric_log_prior(self) -> Callable[..., list[np.ndarray]]:
         inputs = [pt.dvector(), pt.dvector()]
-        return pytensor.function(
-            inputs, list(map(pm.logp, self.priors, inputs)), mode="FAST_COMPILE"
-        )
+        outputs = list(map(pm.logp, self.priors, inputs))
+        return pytensor.function(inputs, outputs, mode="FAST_COMPILE")
 
     @cached_property
     def _numeric_rates(self) -> Callable[..., list[np.ndarray]]:
         inputs = [pt.dvector(), pt.dvector()]
         # This mode calls NumPy, so there is nothing to wait for.
         return pytensor.function(inputs, list(self.rates(*inputs)), mode="FAST_COMPILE")
-
-
-def _describe_prior(prior: Any) -> str:
-    op = prior.owner.op
-    base = getattr(op, "base_rv_op", op)
-    if base is op:
-        inputs = op.dist_params(prior.owner) if hasattr(op, "dist_params") else []
-    else:
-        inputs = prior.owner.inputs[2:]
-    numbers = [f"{float(each.eval(mode='FAST_COMPILE').item()):g}" for each in inputs]
-    if base is op:
-        return f"{op._print_name[0]}({', '.join(numbers)})"
-    *numbers, lower, upper = numbers
-    return f"{base._print_name[0]}({', '.join(numbers)}) cut to [{lower}, {upper}]"
 
 
 def _criterion_from_lures(sensitivity: Any, criterion: Any) -> tuple[Any, Any]:

@@ -1,15 +1,14 @@
 """The ways in which people write yes and no."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import pandas as pd
 
-from manymodels.columns import label_key
-from manymodels.display import quote_all
-from manymodels.errors import InputError
-from manymodels.screening.names import is_named
+from manymodels.core.errors import InputError
+from manymodels.core.words import join_words, quote_all
+from manymodels.tables.columns import label_key
+from manymodels.tables.screening.names import is_named
 
 type Codes = Mapping[Any, Any] | None
 
@@ -22,32 +21,25 @@ NO_ANSWER = ["none", "na", "n/a", "nan", "null", "timeout", "no response", "no a
 BLANK = ["", "none", "nan", "<na>", "blank"]
 
 
-@dataclass(frozen=True)
-class Coding:
-    """Where the trials' truth and answers are, and what their codes mean. See `ensemble`."""
+def decode_trials(
+    trials: pd.DataFrame,
+    names: Mapping[str, str],
+    is_accuracy: bool,
+    signal_codes: Codes,
+    response_codes: Codes,
+) -> tuple[pd.DataFrame, list[str]]:
+    """Turn "signal" and "response" into 1, 0 or a gap, and say how the codes were understood.
 
-    signal: str = "signal"
-    response: str = "response"
-    accuracy: str | Literal[False] | None = None
-    signal_codes: Codes = None
-    response_codes: Codes = None
-
-    @property
-    def columns(self) -> dict[str, str]:
-        """The user's column for each role."""
-        return {"signal": self.signal, "response": self.accuracy or self.response}
-
-    def decode(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-        """Turn both columns into 1, 0 or a gap, and say how the codes were understood."""
-        if "response" not in frame:  # Counts have no codes.
-            return frame, []
-        signal, first = _decode(frame["signal"], self.signal, "signal", self.signal_codes, ANSWERS)
-        usual = OUTCOMES if self.accuracy else ANSWERS
-        name = self.columns["response"]
-        answer, second = _decode(frame["response"], name, "response", self.response_codes, usual)
-        if self.accuracy:
-            answer, second = 1 - (signal - answer).abs(), f"{second} Yes there means correct."
-        return frame.assign(signal=signal, response=answer), [first, second]
+    `names` has the user's name for each of the two columns.
+    """
+    signal, first = _decode(trials["signal"], names["signal"], "signal", signal_codes, ANSWERS)
+    usual = OUTCOMES if is_accuracy else ANSWERS
+    answer, second = _decode(
+        trials["response"], names["response"], "response", response_codes, usual
+    )
+    if is_accuracy:
+        answer, second = 1 - (signal - answer).abs(), f"{second} Yes there means correct."
+    return trials.assign(signal=signal, response=answer), [first, second]
 
 
 def _decode(
@@ -76,9 +68,8 @@ def _decode(
         for word, number in [("yes", 1), ("no", 0), ("no answer", None)]
         if (codes := [value for value in values if meaning[value] == number])
     ]
-    return column.astype(object).map(meaning).astype(
-        float
-    ), f"In {name!r}, read {'; '.join(sides)}."
+    decoded = column.astype(object).map(meaning).astype(float)
+    return decoded, f"Read {join_words(sides)} in {name!r}."
 
 
 def check_responses(trials: pd.DataFrame, name: str, is_sure: bool) -> None:

@@ -87,9 +87,8 @@ class NormalEffects:
         cross = by_mean.mT @ by_delta * inverse
         slide = -np.linalg.solve(by_mean.mT @ by_mean * inverse + np.diag(~movable), cross)
         residual = (self.standardised - by_delta * delta[:, None]) @ inverse
-        slope = (by_delta * residual).sum(axis=1) + np.matvec(
-            slide.mT, (by_mean * residual).sum(axis=1)
-        )
+        through_means = np.matvec(slide.mT, (by_mean * residual).sum(axis=1))
+        slope = (by_delta * residual).sum(axis=1) + through_means
         information = by_delta.mT @ by_delta * inverse + cross.mT @ slide
         return EffectLikelihood(slope + np.matvec(information, delta), information), slide
 

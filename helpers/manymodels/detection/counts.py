@@ -1,12 +1,27 @@
 """Detection data as arrays: how often each person said yes, in each kind of trial."""
 
 import hashlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 
-from manymodels.display import Displayed, Summary
+from manymodels.core.display import Displayed, Summary
+
+KINDS = ("signal", "noise")
+
+
+def linear_predictor(effects: Mapping[str, Any], person: Any, half: Any, item: Any) -> Any:
+    """A parameter in each cell: its person's, plus or minus half their difference, plus its item's.
+
+    `effects` has "person", and may have "difference" and "item". They can be arrays or tensors.
+    """
+    value = effects["person"][person]
+    if "difference" in effects:
+        value = value + half * effects["difference"][person]
+    return value + effects["item"][item] if "item" in effects else value
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,14 +38,8 @@ class Cells:
         """Add up the rows that share a person, level and item."""
         key = (self.person * 2 + self.level) * (self.item.max(initial=0) + 1) + self.item
         _, first, row = np.unique(key, return_index=True, return_inverse=True)
-        return replace(
-            self,
-            person=self.person[first],
-            level=self.level[first],
-            item=self.item[first],
-            yes=np.bincount(row, self.yes),
-            total=np.bincount(row, self.total),
-        )
+        labels = self.person[first], self.level[first], self.item[first]
+        return type(self)(*labels, np.bincount(row, self.yes), np.bincount(row, self.total))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,6 +73,26 @@ class Counts(Displayed):
                 group[cells.person] = cells.level
         return group
 
+    @property
+    def effects(self) -> list[str]:
+        """The kinds of random effect that these data have."""
+        has = {"person": True, "difference": self.within, "item": bool(self.items)}
+        return [name for name in has if has[name]]
+
+    def rates(self, yes: Sequence[np.ndarray] | None = None) -> np.ndarray:
+        """The share of yeses, shaped (kind of trial, person, level); NaN where there are no trials.
+
+        `yes` gives other counts for the cells of each kind, with a row for each simulation.
+        """
+        rates, people = [], len(self.participants)
+        for kind, cells in enumerate([self.signal, self.noise]):
+            places = np.arange(len(cells.yes)), 2 * cells.person + cells.level
+            add = sparse.csr_array((np.ones(len(cells.yes)), places), (len(cells.yes), 2 * people))
+            with np.errstate(invalid="ignore"):
+                shares = (cells.yes if yes is None else yes[kind]) @ add / (cells.total @ add)
+            rates.append(shares.reshape(*shares.shape[:-1], people, 2))
+        return np.array(rates)
+
     def with_items_of(self, matter: tuple[bool, ...]) -> Self:
         """Keep items only for the kinds of trial (signal, noise) in which they matter."""
         kinds = list(zip((self.signal, self.noise), matter, strict=True))
@@ -77,19 +106,11 @@ class Counts(Displayed):
 
     def describe(self) -> str:
         """Say how many people, trials and items there are."""
-        sizes = [
-            len(
-                {
-                    *self.signal.person[self.signal.level == k],
-                    *self.noise.person[self.noise.level == k],
-                }
-            )
-            for k in (0, 1)
-        ]
+        sizes = np.isfinite(self.rates()).any(axis=0).sum(axis=0)
         design = "the same people in both" if self.within else "separate groups"
         trials = self.signal.total.sum() + self.noise.total.sum()
         items = f"{len(self.items):,} items" if self.items else "no item effects"
-        return f"{sizes[0]:,} and {sizes[1]:,} people ({design}), {trials:,.0f} trials, {items}."
+        return f"{sizes[0]:,} and {sizes[1]:,} people ({design}), {trials:,.0f} trials and {items}."
 
     def _summary(self) -> Summary:
         title = f"{self.levels[0]!r} against {self.levels[1]!r}"

@@ -1,17 +1,14 @@
 """Both theories' classical measures, computed from each person's counts alone."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any
 
 import pandas as pd
 from scipy.special import ndtri
 
-from manymodels.columns import find_column, has_column
-from manymodels.detection.coding import Codes, Coding, check_responses
-from manymodels.detection.reading import COUNT_COLUMNS, as_counts, decoded_rows, screen_trials
-from manymodels.errors import InputError
-from manymodels.screening.missing import Missing
-from manymodels.screening.screen import Duplicates
+from manymodels.core.errors import InputError
+from manymodels.detection.reading import COUNT_COLUMNS, read_trials
+from manymodels.tables.columns import find_column, has_column, listed
 
 
 def measures(
@@ -21,12 +18,7 @@ def measures(
     response: str = "response",
     set_size: str | float | None = None,
     correction: float = 0.5,
-    *,
-    accuracy: str | Literal[False] | None = None,
-    signal_codes: Codes = None,
-    response_codes: Codes = None,
-    missing: Missing = None,
-    duplicates: Duplicates = None,
+    **settings: Any,
 ) -> pd.DataFrame:
     """Counts, rates, d′, both criteria, D, g and Cowan's K, with a row for each person.
 
@@ -44,24 +36,19 @@ def measures(
         set_size: The number of items to remember, or the column that holds it, for K. A column
             is added to `by`.
         correction: 0 turns the correction off.
-        accuracy: As for `ensemble`, like `signal_codes`, `response_codes`, `missing` and
-            `duplicates`.
+        **settings: `accuracy`, `signal_codes`, `response_codes`, `missing` and `duplicates`, as
+            for `ensemble`.
     """
     if not correction >= 0:
         raise InputError(f"correction must be 0 or more; got {correction}.")
-    keys = [by] if isinstance(by, str) else list(by)
+    keys = listed(by)
     if isinstance(set_size, str) and set_size not in keys:
         keys.append(set_size)
     roles = {f"key {at}" if at else "participant": key for at, key in enumerate(keys)}
-    coding = Coding(signal, response, accuracy, signal_codes, response_codes)
-    screen, columns = screen_trials(data, roles, {}, coding, missing, duplicates)
-    frame = decoded_rows(screen, columns, coding)
-    if "response" in frame and not accuracy:
-        check_responses(frame, response, is_sure=accuracy is False)
+    frame, screen, _ = read_trials(data, roles, signal=signal, response=response, **settings)
     if keys == ["participant"] and has_column(data, "group"):
         _check_one_group_each(frame["participant"], find_column(data, "group"))
-    counts = as_counts(frame)
-    table = counts.groupby(list(roles))[COUNT_COLUMNS].sum().astype(int).rename_axis(keys)
+    table = frame.groupby(list(roles))[COUNT_COLUMNS].sum().astype(int).rename_axis(keys)
 
     hits, n_signal, false_alarms, n_noise = (table[name] for name in COUNT_COLUMNS)
     complete = (n_signal > 0) & (n_noise > 0)

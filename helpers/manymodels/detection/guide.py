@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from manymodels.detection.classes import ModelClass
-from manymodels.detection.counts import Counts
+from manymodels.detection.counts import Counts, linear_predictor
 from manymodels.detection.hypotheses import PROCESSES
 
 ROUNDS = 25
@@ -24,9 +24,6 @@ class _Block:
     effects: np.ndarray
     covariance: np.ndarray
     has_mean: bool = True
-
-    def contribution(self) -> np.ndarray:
-        return self.loading * self.effects[self.unit]
 
     def update(self, slope: np.ndarray, residual: np.ndarray) -> np.ndarray:
         """Take half a Fisher-scoring step, and return the guide at the old estimates."""
@@ -77,13 +74,13 @@ def make_guides(model_class: ModelClass, counts: Counts) -> dict[str, np.ndarray
             drift = blocks["item"].effects.mean(axis=0) * loading
             blocks["item"].effects -= drift
             blocks["person"].effects += drift
-        parameters = np.sum([block.contribution() for block in blocks.values()], axis=0)
+        effects = {name: block.effects for name, block in blocks.items()}
+        parameters = linear_predictor(effects, person, 0.5 - level[:, None], item)
         rate = yes_rate(parameters)
         if not ((rate >= 0) & (rate <= 1)).all():
             raise ValueError(f"The rates of class {model_class.name!r} must lie between 0 and 1.")
-        slope = (
-            np.stack([yes_rate(parameters + 1e-6 * axis) - rate for axis in np.eye(2)], 1) / 1e-6
-        )
+        steps = [yes_rate(parameters + 1e-6 * axis) - rate for axis in np.eye(2)]
+        slope = np.stack(steps, axis=1) / 1e-6
         error = np.sqrt((rate * (1 - rate) + 1e-6) / total)
         for name, block in blocks.items():
             guides[name] = block.update(slope / error[:, None], (yes / total - rate) / error)

@@ -10,13 +10,13 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 import xarray as xr
-from pymc.distributions.shape_utils import change_dist_size
 
 from manymodels.detection.classes import ModelClass
 from manymodels.detection.conditional import NormalEffects
-from manymodels.detection.counts import Cells, Counts
+from manymodels.detection.counts import KINDS, Cells, Counts, linear_predictor
 from manymodels.detection.guide import make_guides
 from manymodels.detection.hypotheses import PROCESSES
+from manymodels.sampling.priors import add_variable
 
 type Pair = list[Any]
 
@@ -38,7 +38,7 @@ def build_model(
         coords["item"] = counts.items
     with pm.Model(coords=coords, check_bounds=False) as model:
         mean = [
-            model.register_rv(change_dist_size(prior, ()), f"mean_{process}")
+            add_variable(f"mean_{process}", prior)
             for process, prior in zip(PROCESSES, model_class.priors, strict=True)
         ]
         if rescaled:
@@ -50,15 +50,16 @@ def build_model(
         pm.Deterministic("delta", delta, dims="process")
 
         if counts.within:
-            person, difference = _two_conditions(mean, delta, model_class.sd_scale, guides)
+            effects = _two_conditions(mean, delta, model_class.sd_scale, guides)
         else:
-            person = _two_groups(mean, delta, model_class.sd_scale, guides, counts.group)
-            difference = None
-        item = _items(model_class, guides["item"]) if counts.items else None
+            effects = _two_groups(mean, delta, model_class.sd_scale, guides, counts.group)
+        items = {"item": _items(model_class, guides["item"])} if counts.items else {}
 
-        for index, (kind, cells) in enumerate([("signal", counts.signal), ("noise", counts.noise)]):
-            by_item = item if model_class.varies_by_item[index] else None
-            rate = model_class.rates(*_cell_parameters(kind, cells, person, difference, by_item))
+        for index, (kind, cells) in enumerate(
+            zip(KINDS, [counts.signal, counts.noise], strict=True)
+        ):
+            used = effects | items if model_class.varies_by_item[index] else effects
+            rate = model_class.rates(*_cell_parameters(kind, cells, used))
             total, yes = pm.Data(f"{kind}_total", cells.total), pm.Data(f"{kind}_yes", cells.yes)
             pm.CustomDist(kind, rate[index], total, logp=_trials_logp, random=_draw, observed=yes)
     return model
@@ -79,6 +80,31 @@ def normal_effects(posterior: xr.Dataset, counts: Counts) -> NormalEffects:
     standardised = (pairs(posterior, "person") - pairs(posterior, "mean")[:, None]) / own_sd
     loading = _side(counts.group)[:, None] * _pooled(sd[:, 0], sd[:, 1])[:, None] / own_sd
     return NormalEffects(standardised, loading, 1 / own_sd, draws("rho_person"))
+
+
+def new_people(
+    posterior: xr.Dataset,
+    counts: Counts,
+    rows: np.ndarray,
+    mean: np.ndarray,
+    delta: np.ndarray,
+    rng: np.random.Generator,
+) -> dict[str, np.ndarray]:
+    """For some draws, with these means and δ's: the effects of as many people, newly sampled."""
+    sd, standard = {}, {}
+    for name in [name for name in counts.effects if name != "item"]:
+        first, second = rng.normal(size=(2, len(rows), len(counts.participants)))
+        rho = flatten(posterior[f"rho_{name}"])[rows, None]
+        standard[name] = np.stack([first, rho * first + np.sqrt(1 - rho**2) * second], axis=-1)
+        sd[name] = flatten(posterior[f"sd_{name}"])[rows]
+    if counts.within:
+        return {
+            "person": mean[:, None] + sd["person"][:, None] * standard["person"],
+            "difference": sd["difference"][:, None] * (delta[:, None] + standard["difference"]),
+        }
+    shift = delta * _pooled(sd["person"][:, 0], sd["person"][:, 1])
+    centre = mean[:, None] + _side(counts.group)[:, None] * shift[:, None]
+    return {"person": centre + sd["person"][:, counts.group] * standard["person"]}
 
 
 def flatten(draws: xr.DataArray) -> np.ndarray:
@@ -102,28 +128,29 @@ def _pooled(first: Any, second: Any) -> Any:
 
 def _two_groups(
     mean: Pair, delta: Any, sd_scale: float, guides: dict[str, np.ndarray], membership: np.ndarray
-) -> Pair:
+) -> dict[str, Pair]:
     group = pm.Data("person_group", membership)
     sd = pm.HalfCauchy(
         "sd_person", sd_scale, shape=(2, 2), dims=("group", "process"), initval=np.ones((2, 2))
     )
     shift = delta * _pooled(sd[0], sd[1])
     centre = [mean[k] + _side(group) * shift[k] for k in (0, 1)]
-    return _effect_pairs("person", centre, [sd[:, k][group] for k in (0, 1)], guides["person"])
+    own_sd = [sd[:, k][group] for k in (0, 1)]
+    return {"person": _effect_pairs("person", centre, own_sd, guides["person"])}
 
 
 def _two_conditions(
     mean: Pair, delta: Any, sd_scale: float, guides: dict[str, np.ndarray]
-) -> tuple[Pair, Pair]:
+) -> dict[str, Pair]:
     sd, sd_difference = (
         pm.HalfCauchy(name, sd_scale, shape=2, dims="process", initval=np.ones(2))
         for name in ("sd_person", "sd_difference")
     )
     centre = delta * sd_difference
-    return (
-        _effect_pairs("person", mean, sd, guides["person"]),
-        _effect_pairs("difference", centre, sd_difference, guides["difference"]),
-    )
+    return {
+        "person": _effect_pairs("person", mean, sd, guides["person"]),
+        "difference": _effect_pairs("difference", centre, sd_difference, guides["difference"]),
+    }
 
 
 def _items(model_class: ModelClass, guide: np.ndarray) -> Pair:
@@ -177,18 +204,14 @@ def _standard_normal(name: str, pull: Any, precision: Any, size: int) -> Any:
     return (pm.Normal(name, -shift, root, initval=np.zeros(size)) + shift) / root
 
 
-def _cell_parameters(
-    kind: str, cells: Cells, person: Pair, difference: Pair | None, item: Pair | None
-) -> Pair:
-    who = pm.Data(f"{kind}_person", cells.person)
-    parameters = [each[who] for each in person]
-    if difference is not None:
-        half = pm.Data(f"{kind}_half", 0.5 - cells.level)
-        parameters = [parameters[k] + half * difference[k][who] for k in (0, 1)]
-    if item is not None:
-        what = pm.Data(f"{kind}_item", cells.item)
-        parameters = [parameters[k] + (0 if item[k] is None else item[k][what]) for k in (0, 1)]
-    return parameters
+def _cell_parameters(kind: str, cells: Cells, effects: dict[str, Pair]) -> Pair:
+    person = pm.Data(f"{kind}_person", cells.person)
+    half = pm.Data(f"{kind}_half", 0.5 - cells.level) if "difference" in effects else None
+    item = pm.Data(f"{kind}_item", cells.item) if "item" in effects else None
+    by_process = [
+        {x: pair[k] for x, pair in effects.items() if pair[k] is not None} for k in (0, 1)
+    ]
+    return [linear_predictor(each, person, half, item) for each in by_process]
 
 
 def _trials_logp(yes: Any, rate: Any, total: Any) -> Any:

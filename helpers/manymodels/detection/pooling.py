@@ -2,11 +2,15 @@
 
 import zlib
 from collections.abc import Iterable, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from manymodels.core.errors import InputError
+from manymodels.core.evidence import warn_unreliable
+from manymodels.core.montecarlo import Seed, root_seed
+from manymodels.core.weights import Weights, normalise
 from manymodels.detection.analysis import ClassAnalysis
 from manymodels.detection.ceilings import allowance_for
 from manymodels.detection.classes import ModelClass, find_classes
@@ -14,13 +18,7 @@ from manymodels.detection.coding import Codes
 from manymodels.detection.hypotheses import HYPOTHESES
 from manymodels.detection.reading import choose_level, read_counts
 from manymodels.detection.result import Ensemble
-from manymodels.errors import InputError
-from manymodels.evidence.estimate import warn_unreliable
-from manymodels.evidence.sampling import Allowance
-from manymodels.evidence.weights import Weights, normalise
-from manymodels.progress import Progress
-from manymodels.screening.missing import Missing
-from manymodels.screening.screen import Between, Duplicates
+from manymodels.sampling.fits import Allowance
 
 # Each theory has one vote. Signal detection's is shared between two meanings of "bias".
 DEFAULT_WEIGHTS = {"sdt": 0.25, "threshold": 0.5, "midpoint": 0.25}
@@ -34,7 +32,7 @@ def ensemble(
     response: str = "response",
     item: str | None = None,
     levels: Sequence[object] | None = None,
-    seed: int | np.random.Generator | None = None,
+    seed: Seed = None,
     *,
     condition: str | None = None,
     accuracy: str | Literal[False] | None = None,
@@ -48,9 +46,7 @@ def ensemble(
     precision: float = 0.005,
     progress: bool = True,
     persist: bool = False,
-    between: Between = None,
-    missing: Missing = None,
-    duplicates: Duplicates = None,
+    **screening: Any,
 ) -> Ensemble:
     """Ask whether two groups or conditions differ in discriminability, bias, both or neither.
 
@@ -89,9 +85,8 @@ def ensemble(
         progress: Whether to show a progress line.
         persist: Go on sampling however long it takes, where data that are very few or at ceiling
             would otherwise be refused.
-        between: The column of groups, if each group's people are numbered afresh.
-        missing: Codes for no value, such as [999]; or [] if there are none. See `screen`.
-        duplicates: Whether to "drop" or "keep" rows that look like copies of earlier ones.
+        **screening: `missing` and `duplicates`, as for `screen`; and `between`, the column of
+            groups, if each group's people are numbered afresh.
     """
     level = choose_level(data, group, condition)
     if method not in ("fast", "bridge"):
@@ -102,7 +97,9 @@ def ensemble(
     if not widths or not all(0.01 <= width <= 100 for width in widths):
         raise InputError(f"scales must be one or more numbers from 0.01 to 100; got {scales}.")
     model_classes = find_classes(DEFAULT_WEIGHTS if classes is None else classes)
-    shares = class_weights(None if classes is None else model_classes, weights)
+    if classes is None and weights is None:
+        weights = DEFAULT_WEIGHTS
+    shares = normalise(weights, [each.name for each in model_classes], "weights")
     hypothesis_prior = normalise(prior, HYPOTHESES, "prior")
     counts = read_counts(
         data,
@@ -116,33 +113,16 @@ def ensemble(
         accuracy=accuracy,
         signal_codes=signal_codes,
         response_codes=response_codes,
-        between=between,
-        missing=missing,
-        duplicates=duplicates,
+        **screening,
     )
 
-    root = int(np.random.default_rng(seed).integers(2**62))
-    analyses = {}
-    with Progress(progress) as line:
-        for each in model_classes:
-            # Seeded by name, so that adding a class leaves the others' numbers as they were.
-            own_seed = root + zlib.crc32(each.name.encode())
-            allowance = Allowance() if persist else allowance_for(counts)
-            analysis = ClassAnalysis(each, counts, widths, own_seed, allowance)
-            analysis.run(method == "bridge", hypothesis_prior, precision, line)
-            analyses[each.name] = analysis
-    result = Ensemble(
-        analyses, counts, np.array(list(shares.values())), hypothesis_prior, precision, root
-    )
+    root, analyses = root_seed(seed), {}
+    for each in model_classes:
+        # Seeded by name, so that adding a class leaves the others' numbers as they were.
+        own_seed = root + zlib.crc32(each.name.encode())
+        allowance = Allowance() if persist else allowance_for(counts)
+        analyses[each.name] = ClassAnalysis(each, counts, widths, own_seed, allowance)
+        analyses[each.name].run(method == "bridge", hypothesis_prior, precision, progress)
+    result = Ensemble(analyses, counts, shares, hypothesis_prior, precision, root)
     warn_unreliable(result.problems)
     return result
-
-
-def class_weights(
-    classes: Iterable[str | ModelClass] | None = None, weights: Weights = None
-) -> dict[str, float]:
-    """Each class's share of the pool, for these arguments of `ensemble`."""
-    if classes is None:
-        classes, weights = DEFAULT_WEIGHTS, DEFAULT_WEIGHTS if weights is None else weights
-    names = [each.name for each in find_classes(classes)]
-    return dict(zip(names, normalise(weights, names, "weights").tolist(), strict=True))

@@ -6,13 +6,12 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from manymodels.columns import check_frame, find_column, fold, has_column
-from manymodels.detection.coding import Codes, Coding, check_responses
+from manymodels.core.errors import InputError
+from manymodels.core.words import count_of, quote_all
+from manymodels.detection.coding import Codes, check_responses, decode_trials
 from manymodels.detection.counts import Cells, Counts
-from manymodels.display import count_of, quote_all
-from manymodels.errors import InputError
-from manymodels.screening.missing import Missing
-from manymodels.screening.screen import Between, Duplicates, Screen
+from manymodels.tables.columns import check_frame, find_column, fold, has_column, listed
+from manymodels.tables.screening.screen import Between, Screen
 
 COUNT_COLUMNS = ["hits", "n_signal", "false_alarms", "n_noise"]
 MOST_UNITS = 20_000
@@ -24,31 +23,21 @@ def read_counts(
     *,
     participant: str = "participant",
     level: str = "group",
-    signal: str = "signal",
-    response: str = "response",
     item: str | None = None,
     levels: Sequence[object] | None = None,
     within: bool = False,
-    accuracy: str | Literal[False] | None = None,
-    signal_codes: Codes = None,
-    response_codes: Codes = None,
     between: Between = None,
-    missing: Missing = None,
-    duplicates: Duplicates = None,
+    **settings: Any,
 ) -> Counts:
     """Read and check data as `ensemble` does, without fitting anything.
 
-    `level` names the column of groups or, if `within`, of conditions.
+    `level` names the column of groups or, if `within`, of conditions. The other arguments,
+    such as `response` and `missing`, are those of `ensemble`.
     """
-    coding = Coding(signal, response, accuracy, signal_codes, response_codes)
     identifiers = {"participant": participant} | ({"item": item} if item else {})
-    screen, roles = screen_trials(data, identifiers, {"level": level}, coding, missing, duplicates)
-    chosen = screen.keep_two_levels(roles["level"], levels)
-    frame = decoded_rows(screen, roles, coding)
-    frame["participant"] = screen.people(participant, [roles["level"]], between or ())
-    if "response" in frame and not accuracy:
-        check_responses(frame, response, is_sure=accuracy is False)
-    frame, notes = as_counts(frame), screen.notes
+    frame, screen, chosen = read_trials(data, identifiers, level, levels, **settings)
+    frame["participant"] = screen.people(participant, screen.labels, between or ())
+    notes = screen.notes
     if empty := int((frame["n_signal"] + frame["n_noise"] == 0).sum()):
         notes.append(f"Dropped {count_of(empty, 'row')} with no trials.")
     frame = frame[frame["n_signal"] + frame["n_noise"] > 0]
@@ -94,55 +83,52 @@ def choose_level(data: pd.DataFrame, group: str | None, condition: str | None) -
     )
 
 
-def screen_trials(
+def read_trials(
     data: pd.DataFrame,
     identifiers: dict[str, str],
-    labels: dict[str, str],
-    coding: Coding,
-    missing: Missing,
-    duplicates: Duplicates,
-) -> tuple[Screen, dict[str, Any]]:
-    """Screen the columns that have these roles, and those of the trials or counts.
+    level: str | None = None,
+    levels: Sequence[object] | None = None,
+    *,
+    signal: str = "signal",
+    response: str = "response",
+    accuracy: str | Literal[False] | None = None,
+    signal_codes: Codes = None,
+    response_codes: Codes = None,
+    **screening: Any,
+) -> tuple[pd.DataFrame, Screen, list[object]]:
+    """Complete rows with the four count columns, in which a trial counts as 1.
 
-    Returns the screen, and the column of each role.
+    Each of the `identifiers` is renamed by its key. If `level` names a column, it becomes "level"
+    and only two of its labels are kept. Returns the rows, their screen, and those labels.
     """
     check_frame(data)
-    has_counts = any(has_column(data, name) for name in COUNT_COLUMNS)
-    is_trials = has_column(data, coding.columns["response"]) or not has_counts
-    answers, counts = (coding.columns, []) if is_trials else ({}, COUNT_COLUMNS)
-    screen = Screen(
-        data,
-        counts,
-        list(labels.values()),
-        list(identifiers.values()),
-        list(answers.values()),
-        missing=missing,
-        duplicates=duplicates,
-    )
-    roles = [*identifiers, *counts, *labels, *answers]
-    return screen, dict(zip(roles, screen.frame.columns, strict=True))
-
-
-def decoded_rows(screen: Screen, roles: dict[str, Any], coding: Coding) -> pd.DataFrame:
-    """The complete rows under their roles' names, with yes and no as 1 and 0."""
-    frame, notes = coding.decode(screen.frame.set_axis(list(roles), axis=1))
-    screen.frame = frame.set_axis(list(roles.values()), axis=1)
-    screen.notes = notes + screen.notes
+    answers, counts = {"signal": signal, "response": accuracy or response}, []
+    if not has_column(data, answers["response"]) and any(
+        has_column(data, x) for x in COUNT_COLUMNS
+    ):
+        answers, counts = {}, COUNT_COLUMNS
+    named = list(identifiers.values())
+    screen = Screen(data, counts, listed(level), named, list(answers.values()), **screening)
+    chosen = screen.keep_two_levels(screen.labels[0], levels) if level else []
+    roles = [*identifiers, *counts, *(["level"] if level else []), *answers]
+    frame = screen.frame.set_axis(roles, axis=1)
+    if answers:
+        frame, notes = decode_trials(frame, answers, bool(accuracy), signal_codes, response_codes)
+        screen.frame, screen.notes = (
+            frame.set_axis(screen.frame.columns, axis=1),
+            notes + screen.notes,
+        )
     screen.drop_gaps()
-    return frame.loc[screen.frame.index]
-
-
-def as_counts(frame: pd.DataFrame) -> pd.DataFrame:
-    """Give selected, complete rows the four count columns, checked. A trial counts as 1."""
-    if "response" not in frame:
-        return _check_counts(frame)
+    frame = frame.loc[screen.frame.index]
+    if counts:
+        _check_counts(frame)
+        return frame, screen, chosen
+    if not accuracy:
+        check_responses(frame, response, is_sure=accuracy is False)
     is_signal, said_yes = frame["signal"], frame["response"]
-    return frame.assign(
-        hits=is_signal * said_yes,
-        n_signal=is_signal,
-        false_alarms=(1 - is_signal) * said_yes,
-        n_noise=1 - is_signal,
-    )
+    frame["hits"], frame["n_signal"] = is_signal * said_yes, is_signal
+    frame["false_alarms"], frame["n_noise"] = (1 - is_signal) * said_yes, 1 - is_signal
+    return frame, screen, chosen
 
 
 def _number(labels: pd.Series) -> tuple[np.ndarray, list[object]]:
@@ -151,8 +137,8 @@ def _number(labels: pd.Series) -> tuple[np.ndarray, list[object]]:
     return numbers.astype(np.int64), uniques.tolist()
 
 
-def _check_counts(frame: pd.DataFrame) -> pd.DataFrame:
-    counts = frame[COUNT_COLUMNS].apply(pd.to_numeric, errors="coerce").astype(float)
+def _check_counts(frame: pd.DataFrame) -> None:
+    counts = frame[COUNT_COLUMNS]
     faults = {
         f"{name!r} is not a count (a whole number, 0 or more)": ~((column >= 0) & (column % 1 == 0))
         for name, column in counts.items()
@@ -162,7 +148,6 @@ def _check_counts(frame: pd.DataFrame) -> pd.DataFrame:
     for fault, rows in faults.items():
         if rows.any():
             raise InputError(f"{fault} for participant {_people(frame, rows)}.")
-    return frame.assign(**{name: counts[name] for name in COUNT_COLUMNS})
 
 
 def _check_design(frame: pd.DataFrame, levels: list[object], name: str, within: bool) -> None:
@@ -210,8 +195,7 @@ def _note_odd_people(frame: pd.DataFrame) -> list[str]:
     notes = [f"Participant {_people(frame, backwards)} is far below chance. Were the keys swapped?"]
     if frame.loc[backwards, "participant"].nunique() > max(2, frame["participant"].nunique() / 5):
         raise InputError(f"{notes[0]} If they were counterbalanced, recode them or use accuracy=.")
-    notes *= bool(backwards.any())
-    return notes
+    return notes if backwards.any() else []
 
 
 def _note_missing_trials(frame: pd.DataFrame, within: bool) -> list[str]:
@@ -219,10 +203,8 @@ def _note_missing_trials(frame: pd.DataFrame, within: bool) -> list[str]:
     if within:
         totals = pd.DataFrame(totals.unstack(fill_value=0))
     lacking = totals.index.get_level_values("participant")[(totals == 0).any(axis=1)].tolist()
-    note = (
-        f"Participant {quote_all(lacking)} lacks signal or noise trials"
-        f"{' in a condition' * within}, so their estimates lean on the others'."
-    )
+    lack = "signal or noise trials in a condition" if within else "signal or noise trials"
+    note = f"Participant {quote_all(lacking)} lacks {lack}, so their estimates lean on the others'."
     return [note] if lacking else []
 
 

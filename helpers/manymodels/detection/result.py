@@ -1,66 +1,76 @@
 """The result of an ensemble analysis."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import pymc as pm
-import xarray as xr
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 
-from manymodels.detection import estimates
+from manymodels.core.draws import DataTree, as_arviz, summarise_draws
+from manymodels.core.evidence import Evidence, fingerprint
+from manymodels.core.inclusion import weigh_terms
+from manymodels.core.result import Result
+from manymodels.core.weights import Weights, normalise
+from manymodels.core.words import quote_all
+from manymodels.detection import estimates, prediction
+from manymodels.detection.account import EnsembleAccount
 from manymodels.detection.analysis import ClassAnalysis
 from manymodels.detection.counts import Counts
 from manymodels.detection.hypotheses import DIFFERS, HYPOTHESES, PROCESSES, find_hypothesis
-from manymodels.display import Displayed, Summary, format_probability, quote_all
-from manymodels.evidence.estimate import Evidence, fingerprint
-from manymodels.evidence.model_set import format_inclusion, mark_unreliable
-from manymodels.evidence.weights import Weights, normalise
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class Ensemble(Displayed):
+class Ensemble(Result):
     """Posterior probabilities of the four hypotheses, within each class and pooled.
 
     Every method returns the same numbers each time it is called.
+
+    Attributes:
+        levels: The two groups or conditions. Effects are the first minus the second.
+        counts: The data as they were read.
+        classes: Each `ModelClass`, by name.
+        weights: Each class's weight in the pool.
+        prior: The hypotheses' prior probabilities.
+        draws: Call it for model-averaged draws of each class's `effect`, or with a class's name
+            for all the draws of its model "both" at the widest scale.
     """
 
-    _analyses: Mapping[str, ClassAnalysis]
-    _counts: Counts
-    _weights: np.ndarray
-    _prior: np.ndarray
-    _precision: float
-    _seed: int
+    _account_type = EnsembleAccount
+
+    def __init__(
+        self,
+        analyses: Mapping[str, ClassAnalysis],
+        counts: Counts,
+        weights: Weights,
+        prior: Weights,
+        precision: float,
+        seed: int,
+    ) -> None:
+        self._analyses, self._precision, self._seed = analyses, precision, seed
+        self.counts, self.levels, self.reading = counts, list(counts.levels), counts.notes
+        self.classes = {name: each.model_class for name, each in analyses.items()}
+        self.scale = max(scale for each in analyses.values() for scale in each.scales)
+        shares = normalise(weights, list(analyses), "weights")
+        self.weights = pd.Series(shares, pd.Index(analyses, name="class"), name="weight")
+        self.prior = pd.Series(normalise(prior, HYPOTHESES, "prior"), HYPOTHESES, name="prior")
+        self.draws = _Draws(self)
+
+        # These are shaped (class, scale, hypothesis).
+        evidence = [each.log_evidence for each in analyses.values()]
+        self._log_posterior = np.array([x.log_posterior(self.prior.to_numpy()) for x in evidence])
+        with np.errstate(divide="ignore"):
+            log_weights = np.log(shares / self._log_posterior.shape[1])[:, None, None]
+        self._log_share = self._log_posterior + log_weights
+
+        self.largest_error = error = float(self.table_errors.to_numpy().max())
+        self.problems = tuple(problem for each in analyses.values() for problem in each.problems)
+        if error > 2 * precision:
+            self.problems += (f"A probability's error is {error:.3f}, not the {precision} wanted.",)
 
     @property
-    def levels(self) -> list[object]:
-        """The two groups or conditions. Effects are the first minus the second."""
-        return list(self._counts.levels)
-
-    @property
-    def counts(self) -> Counts:
-        """The data as they were read."""
-        return self._counts
-
-    @property
-    def notes(self) -> list[str]:
-        """How the codes were read, and what was dropped, with counts."""
-        return list(self._counts.notes)
-
-    @property
-    def weights(self) -> pd.Series:
-        """Each class's weight in the pool."""
-        return pd.Series(self._weights, pd.Index(self._analyses, name="class"), name="weight")
-
-    @property
-    def prior(self) -> pd.Series:
-        """The hypotheses' prior probabilities."""
-        return pd.Series(self._prior, HYPOTHESES, name="prior")
-
-    @property
-    def table(self) -> pd.DataFrame:
+    def table(self) -> pd.DataFrame:  # type: ignore[override]
         """The hypotheses' posterior probabilities, with a row for each class and prior scale."""
         return self._by_row(np.exp(self._log_posterior))
 
@@ -87,24 +97,6 @@ class Ensemble(Displayed):
         return pd.Series(np.linalg.norm(noise, axis=0), HYPOTHESES, name="error")
 
     @property
-    def problems(self) -> tuple[str, ...]:
-        """Whatever more sampling did not cure."""
-        found = [problem for each in self._analyses.values() for problem in each.problems]
-        if (error := self._largest_error) > 2 * self._precision:
-            found.append(f"A probability's error is {error:.3f}, not the {self._precision} wanted.")
-        return tuple(found)
-
-    @property
-    def reliable(self) -> bool:
-        """Whether every diagnostic passed."""
-        return not self.problems
-
-    @property
-    def draws(self) -> dict[str, xr.DataTree]:
-        """For each class, the draws of the model "both" at the widest scale, for ArviZ."""
-        return {name: each.both.fit.to_arviz() for name, each in self._analyses.items()}
-
-    @property
     def diagnostics(self) -> pd.DataFrame:
         """A row a fit: its draws, worst R-hat, fewest effective draws and divergences."""
         rows = {
@@ -122,36 +114,39 @@ class Ensemble(Displayed):
             weights: A weight for each class; unchanged if None.
             prior: A prior probability for each hypothesis; unchanged if None.
         """
-        weights = self._weights if weights is None else weights
-        prior = self._prior if prior is None else prior
-        return replace(
-            self,
-            _weights=normalise(weights, list(self._analyses), "weights"),
-            _prior=normalise(prior, HYPOTHESES, "prior"),
+        weights = self.weights if weights is None else weights
+        prior = self.prior if prior is None else prior
+        return Ensemble(self._analyses, self.counts, weights, prior, self._precision, self._seed)
+
+    def pooled_by(self, level: str) -> pd.DataFrame:
+        """The hypotheses' probabilities for each "class", or the ensemble's for each "scale"."""
+        if level == "class":
+            return self.table.groupby(level=level, sort=False).mean()
+        return self.table.mul(self.weights, axis=0, level="class").groupby(level=level).sum()
+
+    def with_scale(self, scale: float) -> "Ensemble":
+        """The ensemble at one prior scale. Nothing is refitted."""
+        analyses = {name: each.with_scale(scale) for name, each in self._analyses.items()}
+        return Ensemble(
+            analyses, self.counts, self.weights, self.prior, self._precision, self._seed
         )
 
-    def inclusion(self, model_class: str | None = None) -> pd.DataFrame:
+    def inclusion(self, model_class: str | None = None, *, matched: bool = False) -> pd.DataFrame:
         """A row a process: the prior and posterior probability that it differs, and the log BF.
 
         Args:
             model_class: One class's answer, averaged over scales, in place of the ensemble's.
+            matched: Changes nothing, since there are no interactions.
         """
         if model_class is not None:
             chosen = self._analysis(model_class)
             return self.pooled([each is chosen for each in self._analyses.values()]).inclusion()
-        rows = []
-        for sides in zip(DIFFERS.T, ~DIFFERS.T, strict=True):
-            prior = np.array([self._prior[side].sum() for side in sides])
-            shares = [np.where(side, self._log_share, -np.inf) for side in sides]
-            posterior = np.array([logsumexp(share) for share in shares])
-            with np.errstate(divide="ignore", invalid="ignore"):
-                log_bf = np.subtract(*(posterior - np.log(prior)))
-                slope = softmax(shares[0]) - softmax(shares[1])
-            error = np.linalg.norm((slope * self._noise).sum(axis=(1, 2, 3)))
-            rows.append([prior[0], softmax(posterior)[0], log_bf, error])
-        index = pd.Index(PROCESSES, name="process")
-        table = pd.DataFrame(rows, index, ["prior", "posterior", "log_bf", "error"])
-        return mark_unreliable(table, self.reliable)
+        rows = len(self.table)
+        with np.errstate(divide="ignore"):
+            log_prior = np.tile(np.log(self.prior), rows)
+        terms, models = pd.Index(PROCESSES, name="process"), np.tile(DIFFERS, (rows, 1))
+        noise = self._noise.reshape(len(self._noise), -1)
+        return self._flagged(weigh_terms(terms, models, log_prior, self._log_share.ravel(), noise))
 
     def effect_draws(self, model_class: str, conditional: bool = False) -> pd.DataFrame:
         """Draws of each process's standardised effect, averaged over hypotheses and scales.
@@ -170,21 +165,17 @@ class Ensemble(Displayed):
         columns = {}
         for k, process in enumerate(PROCESSES):
             allowed = DIFFERS[:, k] | (not conditional)
-            if self._prior[allowed].any():
+            if self.prior[allowed].any():
                 mixture = softmax(np.where(allowed, log_posterior, -np.inf))
                 columns[process] = estimates.effect_draws(analysis, mixture, rng)[:, k] + 0.0
         return pd.DataFrame(columns)
 
-    def effects(self, conditional: bool = False) -> pd.DataFrame:
-        """The median, mean and 95% interval of `effect_draws`, for each class and process."""
+    def estimates(self, conditional: bool = False, level: float = 0.95) -> pd.DataFrame:
+        """A summary of `effect_draws`, for each class and process. Also `effects`."""
+        table = self._by_class(lambda x: summarise_draws(self.effect_draws(x, conditional), level))
+        return table.rename_axis(["class", "process"])
 
-        def describe(name: str) -> pd.DataFrame:
-            draws = self.effect_draws(name, conditional).rename_axis(columns="process")
-            lower, upper = draws.quantile(0.025), draws.quantile(0.975)
-            columns = {"mean": draws.mean(), "median": draws.median()}
-            return pd.DataFrame(columns | {"lower": lower, "upper": upper})
-
-        return self._by_class(describe)
+    effects = estimates
 
     def participants(self) -> pd.DataFrame:
         """Each person's posterior mean and 95% interval in each class, averaged over hypotheses.
@@ -204,8 +195,16 @@ class Ensemble(Displayed):
         repeat of the experiment, averaged over people.
         """
         rng = np.random.default_rng(self._seed)
-        table = self._by_class(lambda name: estimates.predicted_accuracy(self._analyses[name], rng))
-        return table.join(estimates.observed_accuracy(self._counts), on=["level", "trials"])
+        return self._by_class(lambda name: prediction.accuracy(self._analyses[name], rng))
+
+    def check_fit(self) -> pd.DataFrame:
+        """Six features of the data, beside what each class and hypothesis predicts for new people.
+
+        A row has the observed value, the central 95% of 1,000 simulated experiments, and a
+        two-sided p. Unlike `accuracy`, this does not reuse the fitted people, so it can fail.
+        """
+        rng = np.random.default_rng(self._seed)
+        return self._by_class(lambda name: prediction.check_fit(self._analyses[name], rng))
 
     def evidence(
         self, model_class: str, hypothesis: str = "both", scale: float | None = None
@@ -216,7 +215,7 @@ class Ensemble(Displayed):
         """
         analysis = self._analysis(model_class)
         cell = analysis.locate(scale), find_hypothesis(hypothesis)
-        return replace(analysis.evidence(*cell), data_id=self._counts.fingerprint)
+        return replace(analysis.evidence(*cell), data_id=self.counts.fingerprint)
 
     def model(
         self,
@@ -235,25 +234,8 @@ class Ensemble(Displayed):
         model = analysis.model(prior, rescaled)
         # Classes sum the same trials in different ways, and their evidence is still comparable.
         observed = fingerprint([analysis.counts.signal.yes, analysis.counts.noise.yes])
-        model.data_ids = {observed: self._counts.fingerprint}
+        model.data_ids = {observed: self.counts.fingerprint}
         return model
-
-    @property
-    def _largest_error(self) -> float:
-        return float(self.table_errors.to_numpy().max())
-
-    @cached_property
-    def _log_posterior(self) -> np.ndarray:
-        """Shaped (class, scale, hypothesis)."""
-        analyses = self._analyses.values()
-        return np.array([each.log_evidence.log_posterior(self._prior) for each in analyses])
-
-    @cached_property
-    def _log_share(self) -> np.ndarray:
-        """What each (class, scale, hypothesis) adds to the pool."""
-        with np.errstate(divide="ignore"):
-            log_weights = np.log(self._weights / self._log_posterior.shape[1])
-        return self._log_posterior + log_weights[:, None, None]
 
     @cached_property
     def _noise(self) -> np.ndarray:
@@ -267,9 +249,7 @@ class Ensemble(Displayed):
 
     def _analysis(self, name: str) -> ClassAnalysis:
         if name not in self._analyses:
-            raise ValueError(
-                f"No class {name!r} here; there are {quote_all(list(self._analyses))}."
-            )
+            raise ValueError(f"No class {name!r} here; there are {quote_all(list(self.classes))}.")
         return self._analyses[name]
 
     def _by_row(self, values: np.ndarray) -> pd.DataFrame:
@@ -279,22 +259,20 @@ class Ensemble(Displayed):
 
     def _by_class(self, make: Callable[[str], pd.DataFrame]) -> pd.DataFrame:
         table = pd.concat({name: make(name) for name in self._analyses}, names=["class"])
-        return mark_unreliable(table, self.reliable)
+        return self._flagged(table)
 
-    def _summary(self) -> Summary:
-        counts = self._counts
-        table = self.table.set_axis([f"{name}, r = {r:.3g}" for name, r in self.table.index])
-        table.loc["ensemble"] = self.probabilities
-        equal = np.ptp(self._weights) == 0
-        weights = ", ".join(f"{name!s} {weight:.3g}" for name, weight in self.weights.items())
-        notes = [
-            counts.describe(),
-            *counts.notes,
-            f"Prior probabilities of the hypotheses: {', '.join(f'{p:.3g}' for p in self._prior)}. "
-            f"Effects: δ ~ Cauchy(0, r). Class weights: {'equal' if equal else weights}.",
-            *(each.model_class.describe() for each in self._analyses.values()),
-            f"Largest Monte Carlo error of a probability: {self._largest_error:.3f}.",
-        ]
-        title = f"Which processes differ between {counts.levels[0]!r} and {counts.levels[1]!r}?"
-        tables = [table.map(format_probability), format_inclusion(self.inclusion())]
-        return Summary(title, tables, notes, self.problems)
+
+class _Draws:
+    """`Ensemble.draws`. Copies of the first edition's chapters index it, so that works too."""
+
+    def __init__(self, result: Ensemble) -> None:
+        self._result = result
+
+    def __call__(self, model_class: str | None = None) -> DataTree:
+        if model_class is not None:
+            return self._result._analysis(model_class).both.fit.to_arviz()
+        labels = {"class": list(self._result.classes), "process": PROCESSES}
+        effects = np.stack([self._result.effect_draws(name) for name in labels["class"]], axis=1)
+        return as_arviz({"effect": effects}, {"effect": list(labels)}, labels)
+
+    __getitem__ = __call__

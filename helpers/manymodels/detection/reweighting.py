@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 from scipy.special import softmax
 
+from manymodels.core.evidence import Evidence
 from manymodels.detection.classes import ModelClass
 from manymodels.detection.conditional import EffectLikelihood
 from manymodels.detection.counts import Counts
 from manymodels.detection.model import flatten, normal_effects, pairs
-from manymodels.evidence.bridge import bridge_sample
-from manymodels.evidence.estimate import Evidence
-from manymodels.evidence.sampling import Fit
+from manymodels.sampling.bridge import bridge_sample
+from manymodels.sampling.fits import Fit
 
 # The Cauchy scale of each process's effect; 0 where the hypothesis says that it does not differ.
 type Prior = tuple[float, float]
@@ -42,9 +42,13 @@ class Source:
         """For each draw, a δ to go with its weight."""
         return self._under(prior)[1]
 
-    def weighted_draws(self, prior: Prior) -> float:
-        """How many equally weighted draws the weights are worth."""
-        return float(1 / np.sum(softmax(self.log_weights(prior)) ** 2))
+    def means(self, prior: Prior) -> np.ndarray:
+        """For each draw, the population means that go with that δ."""
+        return self._moved(self._conditional[1], self.delta(prior))
+
+    def pick(self, prior: Prior, size: int, rng: np.random.Generator) -> np.ndarray:
+        """Some draws' positions, each as often as its weight."""
+        return rng.choice(len(self._delta), size, p=softmax(self.log_weights(prior)))
 
     def _under(self, prior: Prior) -> tuple[np.ndarray, np.ndarray]:
         if prior == self.prior:
@@ -77,6 +81,8 @@ class Source:
     ) -> tuple[np.ndarray, np.ndarray]:
         """A new δ for each draw, and the change that it brings to each mean's log prior."""
         delta = likelihood.draw(np.array(prior), np.random.default_rng(self.seed))
-        means = pairs(self.fit.posterior, "mean")
-        moved = means + np.matvec(slide, delta - self._delta)
-        return delta, self.model_class.log_prior(moved) - self.model_class.log_prior(means)
+        before = self.model_class.log_prior(pairs(self.fit.posterior, "mean"))
+        return delta, self.model_class.log_prior(self._moved(slide, delta)) - before
+
+    def _moved(self, slide: np.ndarray, delta: np.ndarray) -> np.ndarray:
+        return pairs(self.fit.posterior, "mean") + np.matvec(slide, delta - self._delta)

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from manymodels.core.montecarlo import Seed
 from manymodels.detection.classes import ModelClass, find_class
+from manymodels.detection.counts import linear_predictor
 from manymodels.detection.hypotheses import PROCESSES
 
 
@@ -22,7 +24,7 @@ def simulate(
     item_sd: tuple[float, float] = (0.0, 0.0),
     levels: tuple[str, str] = ("a", "b"),
     sd_difference: tuple[float, float] | None = None,
-    seed: int | np.random.Generator | None = None,
+    seed: Seed = None,
 ) -> pd.DataFrame:
     """Simulate trials from a hierarchical model. Each pair is (discriminability, bias).
 
@@ -57,18 +59,19 @@ def simulate(
 
     level = np.repeat([0, 1], people)
     person = np.arange(len(level)) if sd_difference is None else np.tile(np.arange(level.sum()), 2)
-    related = rng.multivariate_normal(
-        [0, 0], [[1, correlation], [correlation, 1]], person.max() + 1
-    )
+    covariance = [[1, correlation], [correlation, 1]]
+    related = rng.multivariate_normal([0, 0], covariance, person.max() + 1)
     if sd_difference is None:
-        difference = np.multiply(effect, sd)
+        difference = np.broadcast_to(np.multiply(effect, sd), related.shape)
     else:
-        difference = rng.normal(effect, 1, related.shape)[person] * sd_difference
-    truth = mean + related[person] * sd + (0.5 - level)[:, None] * difference
+        difference = rng.normal(effect, 1, related.shape) * sd_difference
+    effects = {"person": mean + related * sd, "difference": difference}
+    truth = linear_predictor(effects, person, 0.5 - level[:, None], None)
 
     row, trial = np.divmod(np.arange(len(level) * trials), trials)
     signal, item = trial % 2, trial // 2 % len(names)
-    parameters = truth[row] + rng.normal(0, item_sd, (len(names), 2))[item]
+    effects = {"person": truth, "item": rng.normal(0, item_sd, (len(names), 2))}
+    parameters = linear_predictor(effects, row, None, item)
     rate = np.where(signal, *theory.predict(*parameters.T))
     return pd.DataFrame(
         {

@@ -1,28 +1,28 @@
 """Model-averaged ANOVA and ANCOVA with the default priors of Rouder et al. (2012)."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from manymodels.columns import listed, suggest
-from manymodels.display import join_words
-from manymodels.errors import InputError
-from manymodels.evidence.draws import summarise_draws
-from manymodels.evidence.estimate import warn_unreliable
-from manymodels.evidence.model_set import Seed
+from manymodels.core.draws import summarise_draws
+from manymodels.core.errors import InputError
+from manymodels.core.evidence import warn_unreliable
+from manymodels.core.montecarlo import Seed, root_seed
+from manymodels.core.progress import track
+from manymodels.linear.account import AnovaAccount
 from manymodels.linear.components import BlockModel, CrossProducts
 from manymodels.linear.design import Design
 from manymodels.linear.formulas import ParsedFormula
 from manymodels.linear.importance import draw_log_g, log_evidence
 from manymodels.linear.people import RandomEffects
 from manymodels.linear.results import Draws, LinearModels
-from manymodels.linear.rows import read_rows
+from manymodels.linear.rows import Levels, read_rows
 from manymodels.linear.space import ModelPrior, ModelSpace
-from manymodels.progress import Progress
-from manymodels.screening.missing import Missing
-from manymodels.screening.screen import Between, Duplicates, Participant
+from manymodels.tables.columns import listed, suggest
+from manymodels.tables.screening.screen import Participant
 
 MOST_MODELS = 10_000
 LARGEST_ERROR = 0.01
@@ -32,50 +32,44 @@ LARGEST_ERROR = 0.01
 class Scales:
     """The prior scales of fixed factors, random effects and covariates."""
 
-    fixed: float
+    scale: float
     random: float
     covariate: float
 
     def __post_init__(self) -> None:
-        for name, value in vars(self).items():
+        for value in vars(self).values():
             if not 0.001 <= value <= 1000:
-                raise InputError(f"The {name} scale must be from 0.001 to 1000; got {value}.")
+                raise InputError(f"A prior scale must be from 0.001 to 1000; got {value}.")
 
 
 class Anova(LinearModels):
     """Every model that respects marginality. See `anova`."""
 
+    _account_type = AnovaAccount
+
     def __init__(
         self, design: Design, space: ModelSpace, random: RandomEffects, scales: Scales, seed: int
     ) -> None:
-        self.design, self._random, self._scales, self.scale = design, random, scales, scales.fixed
+        super().__init__(design, space, random, scales, seed)
         self._data = CrossProducts.of(len(design.frame), design.products, random.own, random.mixed)
         is_numeric = [len(design.factors_of(term)) < len(term) for term in design.terms]
         self._is_numeric = np.array(is_numeric, dtype=bool)[design.term_of]
-        models, rng, estimates = space.models(MOST_MODELS), np.random.default_rng(seed), []
+        models, rng = space.models(MOST_MODELS), np.random.default_rng(seed)
         # A small analysis can afford more precision than it is promised.
         pairs = 2 * 10**7 // (len(models) * (self._data.size + 1000))
-        with Progress(show=True, delay=2) as line:
-            line.step("Comparing models")
-            for flags in models:
-                estimates.append(log_evidence(self._model(flags)[0], pairs, rng))
-                line.update(len(estimates), len(models))
+        estimates = [
+            log_evidence(self._model(flags)[0], pairs, rng)
+            for flags in track(models, "Comparing models")
+        ]
         values, errors = np.transpose(estimates)
-        super().__init__(design, space, models, values - values[0], errors, seed)
-
-    @property
-    def problems(self) -> tuple[str, ...]:
-        """Whether any Bayes factor missed the promised precision, or one variance will not do."""
-        worst = np.hypot(self._errors[1:].max(initial=0), self._errors[0])
-        if worst > LARGEST_ERROR:
-            return (f"A Bayes factor has an error of {worst:.1%}.", *self._unequal_spreads)
-        return self._unequal_spreads
+        self._weigh(models, space.log_prior[space.sizes(models)], values - values[0], errors)
+        if self.largest_error > LARGEST_ERROR:
+            self.problems += (f"A Bayes factor has an error of {self.largest_error:.1%}.",)
 
     def with_scale(self, scale: float) -> "Anova":
         """The same analysis with this scale for factors, and the covariates' in proportion."""
-        covariate = self._scales.covariate * scale / self.scale
-        scales = replace(self._scales, fixed=scale, covariate=covariate)
-        return Anova(self.design, self.space, self._random, scales, self._seed)
+        scales = Scales(scale, self.settings.random, self.settings.covariate * scale / self.scale)
+        return Anova(self.design, self.space, self.random, scales, self._seed)
 
     def cell_means(self, factors: str | Iterable[str] = (), level: float = 0.95) -> pd.DataFrame:
         """Model-averaged means for each combination of some factors (by default all).
@@ -98,14 +92,12 @@ class Anova(LinearModels):
         columns = design.encode(frame) * np.append(True, stays)
         means = self._to_outcome(self._summary_draws.coefficients @ columns.T)
         observed = design.frame.groupby(chosen)[design.outcome].agg(observed="mean", n="size")
-        table = summarise_draws(pd.DataFrame(means), level)
-        return table.set_axis(cells if len(chosen) > 1 else cells.get_level_values(0)).join(
-            observed
-        )
+        index = cells if len(chosen) > 1 else cells.get_level_values(0)
+        return summarise_draws(pd.DataFrame(means), level).set_axis(index).join(observed)
 
     def _model(self, flags: np.ndarray) -> tuple[BlockModel, np.ndarray]:
         """A model, and the matrix that turns the design's columns into its own."""
-        design, scales = self.design, self._scales
+        design, scales = self.design, self.settings
         held = flags[design.term_of]
         factors, numeric = (np.flatnonzero(held & (self._is_numeric == kind)) for kind in (0, 1))
         identity = np.eye(len(design.products))
@@ -115,8 +107,10 @@ class Anova(LinearModels):
         basis = np.hstack([identity[:, [0, *(1 + factors)]], whitened, identity[:, -1:]])
 
         terms, factor_block = np.unique(design.term_of[factors], return_inverse=True)
-        fixed_scales = [scales.fixed] * len(terms) + [scales.covariate] * bool(len(numeric))
-        widths = [design.width(term) for term in self._random.terms]
+        fixed_scales = [scales.scale] * len(terms)
+        if len(numeric):
+            fixed_scales.append(scales.covariate)
+        widths = [design.width(term) for term in self.random.terms]
         model = BlockModel(
             self._data.projected(basis),
             np.append(factor_block, np.full(len(numeric), len(terms))),
@@ -127,7 +121,7 @@ class Anova(LinearModels):
 
     def _draw_given(self, models: np.ndarray, rng: np.random.Generator) -> Draws:
         size, columns = len(models), len(self.design.products) - 1
-        random_g = np.zeros((size, self._random.own.shape[-1]))
+        random_g = np.zeros((size, self.random.own.shape[-1]))
         drawn = Draws(models, np.zeros((size, columns)), np.zeros(size), random_g)
         distinct, which = np.unique(models, axis=0, return_inverse=True)
         for index, flags in enumerate(distinct):
@@ -137,24 +131,6 @@ class Anova(LinearModels):
             drawn.coefficients[rows] = coefficients @ basis[:-1, :-1].T
             random_g[rows] = np.exp(log_g[:, model.random_block])
         return drawn
-
-    def _random_columns(self, frame: pd.DataFrame) -> np.ndarray:
-        return self._random.columns(frame)
-
-    def _null_description(self) -> object:
-        kept = super()._null_description()
-        return (kept, self._random.terms, self._scales) if kept or self._random.terms else kept
-
-    def describe(self) -> tuple[str, list[str]]:
-        """A title, and notes on the priors and the random effects."""
-        used = {
-            f"{self._scales.fixed:.3g} for factors": not self._is_numeric.all(),
-            f"{self._scales.covariate:.3g} for covariates": self._is_numeric.any(),
-            f"{self._scales.random:.3g} for random effects": bool(self._random.terms),
-        }
-        priors = f"The prior scale is {join_words([text for text in used if used[text]])}."
-        title = f"{'ANCOVA' if self._is_numeric.any() else 'ANOVA'} of {self.design.outcome}"
-        return title, [priors, *self._random.describe()]
 
 
 def anova(
@@ -171,10 +147,8 @@ def anova(
     scale: float = 0.5,
     random_scale: float = 1.0,
     covariate_scale: float = 2**0.5 / 4,
-    between: Between = None,
-    missing: Missing = None,
-    duplicates: Duplicates = None,
-    continuous: bool = False,
+    levels: Levels = None,
+    **screening: Any,
 ) -> Anova:
     """Compare and average all the models that a formula's terms make, up to 10,000.
 
@@ -201,11 +175,10 @@ def anova(
             t-test's √2/2.
         random_scale: The same for random effects.
         covariate_scale: The same for covariates, and for interactions with one.
-        between: Factors in whose levels the same label is different people, as when each group
-            is numbered from 1; or [] if a label always means one person.
-        missing: Codes for no value, such as [999]; or [] if there are none. See `screen`.
-        duplicates: Whether to "drop" or "keep" rows that look like copies of earlier ones.
-        continuous: Take an outcome with only two values as normal all the same.
+        levels: The order in which to show some factors' levels, as in {"dose": ["low", "high"]}.
+        **screening: Needed only if you are asked. `missing` and `duplicates` are as for `screen`.
+            `between` lists the factors in whose levels one label is different people, as when
+            each group is numbered from 1. `continuous=True` takes a 0/1 outcome as normal.
 
     Example:
         >>> import manymodels as mm
@@ -216,20 +189,8 @@ def anova(
     scales = Scales(scale, random_scale, covariate_scale)
     parsed = ParsedFormula(formula, data, participant)
     space = ModelSpace(parsed.terms, keep, model_prior, MOST_MODELS)
-    rows = read_rows(
-        parsed,
-        data,
-        is_anova=True,
-        factors=factors,
-        covariates=covariates,
-        participant=participant,
-        between=between,
-        missing=missing,
-        duplicates=duplicates,
-        continuous=continuous,
-    )
+    rows = read_rows(parsed, data, True, factors, covariates, participant, levels, **screening)
     design = Design(parsed, rows)
-    random = RandomEffects(design, slopes)
-    result = Anova(design, space, random, scales, int(np.random.default_rng(seed).integers(2**62)))
+    result = Anova(design, space, RandomEffects(design, slopes), scales, root_seed(seed))
     warn_unreliable(result.problems)
     return result

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-LARGEST_BATCH = 4_000_000
+from manymodels.core.montecarlo import in_batches
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,12 +98,11 @@ class BlockModel:
     def log_joint(self, log_g: np.ndarray) -> np.ndarray:
         """For each row of log g's, prior times evidence, up to a constant that models share."""
         values = []
-        for batch in self._batches(log_g):
+        for batch in in_batches(log_g, self.data.size):
             root, log_volume = self._factorise(np.exp(batch))
             pivots = np.log(np.diagonal(root, axis1=1, axis2=2))
-            values.append(
-                -log_volume - pivots[:, :-1].sum(1) - (self.data.rows - 1) * pivots[:, -1]
-            )
+            log_misfit = (self.data.rows - 1) * pivots[:, -1]
+            values.append(-log_volume - pivots[:, :-1].sum(axis=1) - log_misfit)
         return np.concatenate(values) + self.log_prior(log_g).sum(axis=1)
 
     def summarise(self, g: np.ndarray) -> tuple[Coefficients, float]:
@@ -125,20 +124,14 @@ class BlockModel:
         """For each row of log g's, a draw of the grand mean and fixed coefficients, and of σ."""
         draws = [
             draw_coefficients(self._factorise(np.exp(batch))[0], self.data.rows - 1, rng)
-            for batch in self._batches(log_g)
+            for batch in in_batches(log_g, self.data.size)
         ]
         coefficients, sigma = map(np.concatenate, zip(*draws, strict=True))
         return coefficients, sigma
 
-    def _batches(self, log_g: np.ndarray) -> list[np.ndarray]:
-        size = len(log_g) * self.data.size
-        return np.array_split(log_g, min(len(log_g), 1 + size // LARGEST_BATCH))
-
     def _random_precision(self, g: np.ndarray) -> np.ndarray:
-        return (
-            self.data.patterns
-            + np.eye(len(self.random_block)) / g[:, None, None, self.random_block]
-        )
+        prior = np.eye(len(self.random_block)) / g[:, None, None, self.random_block]
+        return self.data.patterns + prior
 
     def _factorise(self, g: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The Cholesky root of what is left of W'W, and the rest of the log determinant."""

@@ -1,6 +1,6 @@
 """The rows and columns that all the linear models of one analysis share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import product
@@ -9,7 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import helmert
 
-from manymodels.columns import (
+from manymodels.core.errors import InputError
+from manymodels.core.words import quote_all
+from manymodels.linear.formulas import MOST_COLUMNS, ParsedFormula, Term
+from manymodels.linear.rows import Rows
+from manymodels.tables.columns import (
     as_numbers,
     codes_to_labels,
     find_dependence,
@@ -17,10 +21,6 @@ from manymodels.columns import (
     standardise,
     suggest,
 )
-from manymodels.display import quote_all
-from manymodels.errors import InputError
-from manymodels.linear.formulas import MOST_COLUMNS, ParsedFormula, Term
-from manymodels.linear.rows import Rows
 
 MOST_VALUES = 10**8
 
@@ -43,16 +43,19 @@ class Covariate:
         return np.array([[1 / self.sd]])
 
 
-@dataclass(frozen=True)
 class Factor:
-    """A column of categories, whose effects sum to zero (Rouder et al. 2012)."""
+    """A column of categories, whose effects sum to zero (Rouder et al. 2012).
 
-    levels: list[object]
+    Attributes:
+        width: Its degrees of freedom.
+        to_effects: Turns its coefficients into an effect for each level.
+    """
 
-    @property
-    def width(self) -> int:
-        """Its degrees of freedom."""
-        return len(self.levels) - 1
+    def __init__(self, levels: list[object], values: pd.Series) -> None:
+        self.levels, self.width = levels, len(levels) - 1
+        # Contrasts follow the sorted levels, so that their order on the page changes no number.
+        ranks = pd.Index(pd.factorize(values, sort=True)[1].tolist()).get_indexer(pd.Index(levels))
+        self.to_effects = helmert(len(levels)).T[ranks]
 
     def encode(self, values: pd.Series) -> np.ndarray:
         """Orthonormal contrasts, which treat all the levels alike."""
@@ -65,18 +68,9 @@ class Factor:
             )
         return self.to_effects[codes]
 
-    @property
-    def to_effects(self) -> np.ndarray:
-        """Turns its coefficients into an effect for each level."""
-        return helmert(len(self.levels)).T
-
 
 class Design:
     """A formula applied to the complete rows of a data frame.
-
-    Args:
-        formula: The largest model.
-        rows: Its data.
 
     Attributes:
         frame: The rows used, with a column for each name in the formula.
@@ -91,8 +85,8 @@ class Design:
         self.frame, self.people, self.notes = rows.frame, rows.people, rows.notes
         self.response = Covariate(*standardise(self.frame[self.outcome]))
         self.variables: dict[str, Covariate | Factor] = {
-            name: Factor(pd.factorize(self.frame[name], sort=True)[1].tolist())
-            if name in rows.factors
+            name: Factor(rows.levels[name], self.frame[name])
+            if name in rows.levels
             else Covariate(*standardise(self.frame[name]))
             for name in formula.predictors
         }
@@ -115,11 +109,16 @@ class Design:
         chosen = {name: self.variables[name] for name in term}
         return {name: each.levels for name, each in chosen.items() if isinstance(each, Factor)}
 
-    def encode(self, frame: pd.DataFrame) -> np.ndarray:
-        """A column of ones and every term's columns, for rows like those of `frame`."""
+    def encode(self, frame: pd.DataFrame, terms: Sequence[Term] | None = None) -> np.ndarray:
+        """The columns of some terms, for rows like those of `frame`. The empty term is all ones.
+
+        By default they are that term and all the formula's.
+        """
         parts = {name: each.encode(frame[name]) for name, each in self.variables.items()}
-        blocks = [reduce(multiply_rows, map(parts.__getitem__, term)) for term in self.terms]
-        return np.hstack([np.ones((len(frame), 1)), *blocks])
+        ones = np.ones((len(frame), 1))
+        terms = [(), *self.terms] if terms is None else terms
+        blocks = [reduce(_multiply_rows, [parts[name] for name in term], ones) for term in terms]
+        return np.hstack([ones[:, :0], *blocks])
 
     def read_new(self, data: pd.DataFrame) -> pd.DataFrame:
         """The predictors of new rows, laid out like `frame`."""
@@ -133,40 +132,31 @@ class Design:
         if frame.isna().any(axis=None):
             gaps = frame.columns[frame.isna().any()].tolist()
             raise InputError(f"The new rows have gaps in {quote_all(gaps)}.")
-        return frame
+        return frame.set_axis(data.index)
 
     def to_effects(self, term: Term) -> np.ndarray:
         """Turns a term's coefficients into effects in the outcome's units, a row for each cell."""
         parts = [self.variables[name].to_effects for name in term]
         return self.response.sd * reduce(np.kron, parts)
 
-    def describe(self) -> list[str]:
-        """Say how many rows there are, and how each column was read."""
-        factors = self.factors_of(self.variables)
-        read = [f"{name} ({quote_all(levels)})" for name, levels in factors.items()]
-        numeric = [name for name in self.variables if name not in factors]
-        return [
-            f"The models share {len(self.frame):,} rows."
-            + f" Read as factors: {'; '.join(read)}." * bool(read)
-            + f" Read as covariates: {', '.join(numeric)}." * bool(numeric),
-            *self.notes,
-        ]
+    def effect_names(self, term: Term) -> list[str]:
+        """A label such as "group[control]" for each row of `to_effects`."""
+        name, levels = ":".join(term), self.factors_of(term).values()
+        cells = [", ".join(map(str, cell)) for cell in product(*levels)]
+        return [f"{name}[{cell}]" for cell in cells] if levels else [name]
 
     def _check_size(self) -> None:
         rows, columns = len(self.frame), sum(map(self.width, self.terms))
         if columns <= min(MOST_COLUMNS, rows - 2) and rows * columns <= MOST_VALUES:
             return self._check_cells()
         widest = max(self.terms, key=self.width)
-        blame = f" {':'.join(widest)!r} alone has {self.width(widest):,}." * (
-            self.width(widest) > 1
-        )
+        cause = f"The largest model has {columns:,} predictor columns for {rows:,} rows."
+        if self.width(widest) > 1:
+            cause += f" {':'.join(widest)!r} alone has {self.width(widest):,}."
+        if columns > rows - 2:
+            raise InputError(f"{cause} It needs two more rows than columns: use fewer predictors.")
         raise InputError(
-            f"The largest model has {columns:,} predictor columns for {rows:,} rows.{blame} "
-            + (
-                "It needs at least two more rows than columns, so use fewer predictors."
-                if columns > rows - 2
-                else f"The limits are {MOST_COLUMNS} columns and {MOST_VALUES:,} values."
-            )
+            f"{cause} The limits are {MOST_COLUMNS} columns and {MOST_VALUES:,} values."
         )
 
     def _check_cells(self) -> None:
@@ -197,6 +187,6 @@ class Design:
         )
 
 
-def multiply_rows(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+def _multiply_rows(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Every column of one times every column of the other: the columns of an interaction."""
     return (left[:, :, None] * right[:, None, :]).reshape(len(left), left.shape[1] * right.shape[1])

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from manymodels.core.progress import track
 from manymodels.linear.gpriors import BayesFactorTable, look_up
 from manymodels.linear.space import ModelSpace
-from manymodels.progress import Progress
 
 MOST_TERMS = 25
 MOST_LISTED = 2**20
@@ -65,12 +65,9 @@ def enumerate_models(
     starts, start_width = _double(start, widths[order[:outer]])
 
     tally = _Tally(space, order, outer, rng)
-    with Progress(show=True, delay=2) as line:
-        line.step("Scoring models")
-        for chunk, width in enumerate(start_width):
-            unexplained, own_width = _double(starts[..., [chunk]], widths[order[outer:]])
-            tally.add(chunk, look_up(table, unexplained[0, 0], kept_width + width + own_width))
-            line.update(chunk + 1, len(start_width))
+    for chunk, width in enumerate(track(start_width, "Scoring models")):
+        unexplained, own_width = _double(starts[..., [chunk]], widths[order[outer:]])
+        tally.add(chunk, look_up(table, unexplained[0, 0], kept_width + width + own_width))
     return tally.survey()
 
 
@@ -156,10 +153,9 @@ class _Tally:
     def _list(self, codes: np.ndarray, log_bf: np.ndarray, log_joint: np.ndarray) -> None:
         good = log_joint > self._cut
         self._listed.append(np.stack([codes[good], log_bf[good], log_joint[good]]))
-        if (
-            self._space.count > MOST_LISTED
-            and (pool := np.hstack(self._listed)).shape[1] > BEST_LISTED
-        ):
+        if self._space.count <= MOST_LISTED:
+            return
+        if (pool := np.hstack(self._listed)).shape[1] > BEST_LISTED:
             best = np.argpartition(-pool[2], BEST_LISTED)[:BEST_LISTED]
             self._listed, self._cut = [pool[:, best]], pool[2, best].min()
 

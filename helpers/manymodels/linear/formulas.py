@@ -13,8 +13,8 @@ from formulaic.errors import FormulaicError
 from formulaic.parser import DefaultFormulaParser
 from formulaic.parser.algos.tokenize import tokenize
 
-from manymodels.columns import as_numbers, check_frame, find_column, fold, has_column
-from manymodels.errors import InputError
+from manymodels.core.errors import InputError
+from manymodels.tables.columns import as_numbers, check_frame, find_column, fold, has_column
 
 type Term = tuple[str, ...]
 

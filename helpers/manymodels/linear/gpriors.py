@@ -78,15 +78,6 @@ class CoefficientPrior:
         nodes = (cumulative < rng.random((len(which), 1)) * cumulative[:, -1:]).sum(axis=1)
         return expit(self._log_g[nodes])
 
-    def describe(self) -> str:
-        """Name the prior."""
-        return {
-            "jzs": f"The prior on slopes is JZS with scale {self.scale:.3g}.",
-            "g": f"The prior on slopes is Zellner's g = n = {self._rows}.",
-            "hyper-g": "The prior on slopes is hyper-g with a = 3.",
-            "bic": "Bayes factors are approximated by the BIC; slopes are not shrunk.",
-        }[self.name]
-
     def _make_grid(self, columns: int, least: float) -> None:
         """An even grid in log g, on which the trapezoid rule is exact to many digits."""
         typical, step = np.log(self._rows * self.scale**2), min(0.4, 1 / np.sqrt(columns + 1))

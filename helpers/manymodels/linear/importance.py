@@ -5,7 +5,9 @@ hold. The proposal treats every design that way, and the weights correct what th
 """
 
 import numpy as np
+from scipy.stats import multivariate_t
 
+from manymodels.core.montecarlo import effective_draws, log_mean, log_sum
 from manymodels.linear.components import BlockModel
 
 TARGET_ERROR = 0.003
@@ -40,7 +42,7 @@ class Proposal:
         nodes = rng.choice(len(self._log_node), pairs, p=np.exp(self._log_node))
         cells = (cumulative[nodes, :, :-1] < rng.random((pairs, len(blocks), 1))).sum(axis=-1)
         lower, upper = self._edges[blocks, cells], self._edges[blocks, cells + 1]
-        log_mass = _log_sum(self._log_cell[:, blocks, cells].sum(axis=-1).T + self._log_node)
+        log_mass = log_sum(self._log_cell[:, blocks, cells].sum(axis=-1).T + self._log_node)
         log_density = log_mass - np.log(upper - lower).sum(axis=1)
         step = (upper - lower) * rng.random(cells.shape)
         log_g = np.concatenate([lower + step, upper - step])
@@ -66,11 +68,11 @@ class Proposal:
         precision = df / residual * np.exp(np.sqrt(2 / spare_df) * PRECISION_NODES)
         base = model.log_prior(middles.T).T + np.log(np.diff(self._edges)) - cost
         table = base + precision[:, None, None] * (gain[:, :-1] - gain[:, -1:])
-        totals = _log_sum(table)
+        totals = log_sum(table)
         self._log_cell = table - totals[..., None]
         log_node = totals.sum(axis=1) + (df * np.log(precision) - precision * residual) / 2
         log_node += np.log(np.gradient(PRECISION_NODES))
-        self._log_node = log_node - _log_sum(log_node)
+        self._log_node = log_node - log_sum(log_node)
 
         margins = np.tensordot(np.exp(self._log_node), np.exp(self._log_cell), 1)
         means = np.vecdot(margins, middles)
@@ -82,9 +84,6 @@ class RidgeProposal:
     ridge that appears when random effects are hard to tell from error."""
 
     def __init__(self, start: Proposal, rng: np.random.Generator) -> None:
-        # Imported here because it is slow to import and seldom needed.
-        from scipy.stats import multivariate_t
-
         self.model = start.model
         log_g, log_weights = start.draw(RIDGE_PAIRS, rng)
         for _ in range(6):
@@ -121,10 +120,9 @@ def _integrate(
     while True:
         pairs = proposal.draw(min(wanted, 20 * FIRST_PAIRS), rng)[1].reshape(2, -1)
         log_weights = np.append(log_weights, np.logaddexp(*pairs) - np.log(2))
-        value = _log_sum(log_weights) - np.log(len(log_weights))
-        error = np.exp(log_weights - value).std() / np.sqrt(len(log_weights))
+        value, error = log_mean(log_weights)
         if error <= TARGET_ERROR or len(log_weights) >= most:
-            return float(value), float(error)
+            return value, error
         wanted = int(len(log_weights) * (1.3 * (error / TARGET_ERROR) ** 2 - 1))
 
 
@@ -134,12 +132,6 @@ def draw_log_g(model: BlockModel, size: int, rng: np.random.Generator) -> np.nda
         return np.zeros((size, 0))
     tables, pairs = Proposal(model), max(size, FIRST_PAIRS)
     log_g, log_weights = tables.draw(pairs, rng)
-    if _log_sum(2 * log_weights) - 2 * _log_sum(log_weights) > np.log(2 / pairs):
+    if effective_draws(log_weights) < pairs / 2:
         log_g, log_weights = RidgeProposal(tables, rng).draw(pairs, rng)
-    return rng.choice(log_g, size, p=np.exp(log_weights - _log_sum(log_weights)))
-
-
-def _log_sum(values: np.ndarray) -> np.ndarray:
-    # SciPy's logsumexp would take most of the time on arrays this small.
-    largest = values.max(axis=-1)
-    return largest + np.log(np.exp(values - largest[..., None]).sum(axis=-1))
+    return rng.choice(log_g, size, p=np.exp(log_weights - log_sum(log_weights)))

@@ -1,14 +1,11 @@
 """The random effects of a repeated-measures design (van den Bergh et al. 2023)."""
 
-from functools import reduce
-
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from manymodels.display import join_words
-from manymodels.errors import InputError
-from manymodels.linear.design import Design, multiply_rows
+from manymodels.core.errors import InputError
+from manymodels.linear.design import Design
 from manymodels.linear.formulas import Term
 
 
@@ -20,6 +17,7 @@ class RandomEffects:
 
     Attributes:
         terms: The random terms. The intercept is the empty one.
+        within: The predictors that vary within people.
         own: Each person's Z'Z, where Z is their random columns.
         mixed: Each person's Z'W, where W is the design's `matrix`.
     """
@@ -40,41 +38,28 @@ class RandomEffects:
             )
         self._members = sparse.csr_array((np.ones(len(person)), (person, np.arange(len(person)))))
         varies = design.frame[list(design.variables)].groupby(person).nunique().max() > 1
-        self._within = varies.index[varies].tolist()
+        self.within = varies.index[varies].tolist()
         self.terms = [()]
         for term in design.terms:
-            if slopes and set(term) <= set(self._within) and self._leaves_error(term):
+            if slopes and set(term) <= set(self.within) and self._leaves_error(term):
                 self.terms.append(term)
-        random = self.columns(design.frame)
+        random = design.encode(design.frame, self.terms)
         self.own, self.mixed = self._sums(random, random), self._sums(random, design.matrix)
         self._check_error()
 
-    def columns(self, frame: pd.DataFrame, terms: list[Term] | None = None) -> np.ndarray:
-        """The random columns Z for some rows."""
-        ones = np.ones((len(frame), 1))
-        blocks = [
-            reduce(multiply_rows, [self._design.variables[n].encode(frame[n]) for n in term], ones)
-            for term in (self.terms if terms is None else terms)
-        ]
-        return np.hstack([ones[:, :0], *blocks])
-
-    def describe(self) -> list[str]:
-        """State the design and the random structure."""
-        if not self.terms:
-            return []
-        slopes = ", ".join(":".join(term) for term in self.terms[1:])
-        return [
-            f"{join_words(self._within) or 'Nothing'} can vary within the {len(self._rows):,} "
-            "people. Every model has random intercepts and "
-            f"{'random slopes for ' + slopes if slopes else 'no random slopes'}."
-        ]
+    def fit(self, residuals: np.ndarray, g: np.ndarray) -> np.ndarray:
+        """The part of each row's residual that its person's effects explain, given their g's."""
+        random = self._design.encode(self._design.frame, self.terms)
+        pull = self._sums(random, residuals[:, None])
+        effects = np.linalg.solve(self.own + np.diag(1 / g), pull)[..., 0]
+        return np.vecdot(random, self._members.T @ effects)
 
     def _sums(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         return np.stack([self._members.multiply(column) @ right for column in left.T], axis=1)
 
     def _leaves_error(self, term: Term) -> bool:
         parts = [part for part in self._design.terms if set(part) <= set(term)]
-        random = self.columns(self._design.frame, [(), *parts])
+        random = self._design.encode(self._design.frame, [(), *parts])
         ranks = np.linalg.matrix_rank(self._sums(random, random), hermitian=True, rtol=1e-10)
         return bool(np.mean(self._rows - ranks) >= 0.5)
 

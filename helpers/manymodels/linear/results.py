@@ -5,35 +5,31 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from manymodels.columns import listed, suggest
-from manymodels.display import Summary
-from manymodels.evidence.draws import as_arviz, summarise_draws
-from manymodels.evidence.estimate import Evidence, fingerprint
-from manymodels.evidence.model_set import (
-    MODELS_SHOWN,
-    ModelSet,
-    Seed,
-    Sides,
-    format_inclusion,
-    format_models,
-    mark_unreliable,
-)
+from manymodels.core.comparison import MODELS_SHOWN
+from manymodels.core.draws import DataTree, as_arviz, summarise_draws
+from manymodels.core.evidence import Evidence, fingerprint
+from manymodels.core.model_set import ModelSet
+from manymodels.core.montecarlo import Seed
 from manymodels.linear.design import Design
+from manymodels.linear.people import RandomEffects
 from manymodels.linear.space import ModelSpace
 from manymodels.linear.spreads import find_unequal_spreads
-
-if TYPE_CHECKING:
-    import xarray as xr
+from manymodels.tables.columns import listed, suggest
 
 type ModelName = str | Iterable[str] | None
 
 SUMMARY_DRAWS = 10_000
 RESERVED = ("Intercept", "sigma", "model", "chain", "draw")
+
+
+def variable_name(term: str) -> str:
+    """What `LinearModels.draws` calls a term."""
+    return f"{term}_effect" if term in RESERVED else term
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,25 +54,19 @@ class LinearModels(ModelSet):
 
     Wherever a method takes `model`, it is a name from `table` or a list of terms, and the answer
     then rests on that model alone. Summaries of draws are the same each time they are asked for.
-
-    Attributes:
-        scale: The prior scale that `robustness` varies.
     """
 
-    scale: float
+    _scale_factors = 2.0 ** np.arange(-2, 2.1, 0.5)
+    _reference = 0
 
     def __init__(
-        self,
-        design: Design,
-        space: ModelSpace,
-        models: np.ndarray,
-        log_bf: np.ndarray,
-        errors: np.ndarray,
-        seed: int,
+        self, design: Design, space: ModelSpace, random: RandomEffects, settings: Any, seed: int
     ) -> None:
         # There may be a million models, so their names and `Evidence` are made only on request.
-        self.design, self.space, self._models, self._seed = design, space, models, seed
-        self._weigh(space.log_prior[space.sizes(models)], log_bf, errors)
+        self.design, self.space, self.random, self.settings = design, space, random, settings
+        self.scale, self.reading, self._seed = settings.scale, design.notes, seed
+        self.term_names, self.parts = space.names, space.needs
+        self.problems = find_unequal_spreads(design)
 
     @cached_property
     def names(self) -> list[str]:  # type: ignore[override]
@@ -92,39 +82,12 @@ class LinearModels(ModelSet):
     @cached_property
     def evidence(self) -> dict[str, Evidence]:  # type: ignore[override]
         """Each model's evidence, relative to the null."""
-        data_id = fingerprint([self.design.matrix[:, -1]]) + repr(self._null_description())
+        null = np.compress(self.space.kept, self.term_names).tolist() + self.random.terms
+        data_id = fingerprint([self.design.matrix[:, -1]]) + repr(null and (null, self.settings))
         return {
-            name: Evidence(
-                float(value),
-                float(error),
-                "linear model",
-                self.problems,
-                (),
-                data_id,
-                relative=True,
-            )
+            name: Evidence(value, error, "linear model", self.problems, (), data_id, relative=True)
             for name, value, error in zip(self.names, self._log_evidence, self._errors, strict=True)
         }
-
-    @property
-    def notes(self) -> list[str]:
-        """How the columns were read, and what was dropped, with counts."""
-        return self.design.describe()
-
-    @property
-    def reference(self) -> str:
-        """The null model: the intercept, and whatever is kept in every model."""
-        return "null"
-
-    @property
-    def table(self) -> pd.DataFrame:
-        """A row a model: prior, posterior, log_bf against the null, and its standard error."""
-        return self._tabulate(np.arange(len(self._models)), self.names, 0)
-
-    def top(self, count: int = MODELS_SHOWN) -> pd.DataFrame:
-        """The rows of `table` for the most probable models, best first."""
-        rows = self._best_rows(count)
-        return self._tabulate(rows, self._name(self._models[rows]), 0)
 
     def top_terms(self, count: int = MODELS_SHOWN) -> pd.DataFrame:
         """Whether each of the most probable models holds each term."""
@@ -146,17 +109,6 @@ class LinearModels(ModelSet):
         columns = {"prior": self.space.size_prior, "posterior": self._size_posterior()}
         return pd.DataFrame(columns).rename_axis("terms")
 
-    def log_bf(self, model: ModelName, against: ModelName = None) -> float:
-        """The log Bayes factor for one model against another (by default the null)."""
-        first, second = (self._log_bf_of(self._flags(each)) for each in (model, against))
-        return first - second
-
-    def robustness(self, scales: Sequence[float] | np.ndarray | None = None) -> pd.DataFrame:
-        """Each term's log inclusion Bayes factor (columns) as the prior scale varies (rows)."""
-        widths = self.scale * 2.0 ** np.arange(-2, 2.1, 0.5) if scales is None else scales
-        rows = {float(r): self.with_scale(r).inclusion()["log_bf"] for r in widths}
-        return pd.DataFrame(rows).T.rename_axis("scale").iloc[:, self.space.free]
-
     def draws(
         self,
         names: str | Sequence[str] | None = None,
@@ -164,7 +116,7 @@ class LinearModels(ModelSet):
         size: int = 4000,
         seed: Seed = None,
         model: ModelName = None,
-    ) -> "xr.DataTree":
+    ) -> DataTree:
         """Model-averaged draws of "Intercept", "sigma" and each term, in ArviZ's format.
 
         A factor has an effect for each level, and they sum to zero. A covariate has a slope per
@@ -177,7 +129,7 @@ class LinearModels(ModelSet):
         values["sigma"] = drawn.sigma * design.response.sd
         dims, coords = {}, dict[str, list[object]]()
         for at, (name, term) in enumerate(zip(design.term_names, design.terms, strict=True)):
-            name += "_effect" * (name in RESERVED)
+            name = variable_name(name)
             factors = {f"{each}_level": x for each, x in design.factors_of(term).items()}
             filler = absent.get(name, 0.0) if isinstance(absent, Mapping) else absent or 0.0
             effects = np.where(drawn.models[:, [at]], self._effects_of(at, drawn), filler)
@@ -189,10 +141,10 @@ class LinearModels(ModelSet):
         chosen = {name: values[name] for name in wanted}
         return as_arviz(chosen, dims, coords, self._name(drawn.models))
 
-    def effects(
+    def estimates(
         self, conditional: bool = False, level: float = 0.95, model: ModelName = None
     ) -> pd.DataFrame:
-        """The mean, SD and central interval of each effect in `draws`.
+        """The mean, median, SD and central interval of each effect in `draws`. Also `effects`.
 
         Args:
             conditional: Average only over the models that hold the term. Otherwise its posterior
@@ -204,24 +156,22 @@ class LinearModels(ModelSet):
         drawn = self._summary_draws if model is None else self._draw(SUMMARY_DRAWS, rng, model)
         columns = {"Intercept": self._to_outcome(drawn.coefficients[:, 0])}
         tables = [summarise_draws(pd.DataFrame(columns), level)]
-        for at, (name, term) in enumerate(zip(design.term_names, design.terms, strict=True)):
+        for at, term in enumerate(design.terms):
             source = drawn
             if conditional and model is not None and not drawn.models[0, at]:
                 continue
             if conditional and model is None and drawn.models[:, at].sum() < 2000:
                 source = self._draw_given(self._pick(2000, rng, holding=at), rng)
             effects = self._effects_of(at, source)[source.models[:, at] | (not conditional)]
-            cells = list(design.factors_of(term).values())
-            labels = [name]
-            if cells:
-                joined = (", ".join(map(str, cell)) for cell in pd.MultiIndex.from_product(cells))
-                labels = [f"{name}[{cell}]" for cell in joined]
-            tables.append(summarise_draws(pd.DataFrame(effects, columns=labels), level))
-        return mark_unreliable(pd.concat(tables).rename_axis("effect"), self.reliable)
+            named = pd.DataFrame(effects, columns=design.effect_names(term))
+            tables.append(summarise_draws(named, level))
+        return self._flagged(pd.concat(tables).rename_axis("effect"))
+
+    effects = estimates
 
     def predict(
         self, data: Any = None, size: int = 4000, seed: Seed = None, model: ModelName = None
-    ) -> "xr.DataTree":
+    ) -> DataTree:
         """Predictive draws of the outcome for new rows, or the fitted ones, in ArviZ's format.
 
         In a repeated-measures design each row is taken to come from a new person.
@@ -240,50 +190,30 @@ class LinearModels(ModelSet):
         drawn, tables = self._draw(4000, rng, model), []
         for start in range(0, len(frame), 1000):
             expected, outcome = self._simulate(frame.iloc[start : start + 1000], drawn, rng)
-            tables.append(
-                summarise_draws(pd.DataFrame(outcome), level).assign(mean=expected.mean(0))
-            )
-        return mark_unreliable(pd.concat(tables).set_axis(frame.index), self.reliable)
+            table = summarise_draws(pd.DataFrame(outcome), level)
+            tables.append(table.assign(mean=expected.mean(axis=0)))
+        return self._flagged(pd.concat(tables).set_axis(frame.index))
 
     def residuals(self) -> pd.DataFrame:
-        """Each row's model-averaged `fitted` value and `residual`. People's effects stay in it."""
-        design = self.design
-        fitted = self._to_outcome(design.matrix[:, :-1] @ self._summary_draws.coefficients.mean(0))
+        """Each row's model-averaged `fitted` value, with its person's effects, and `residual`."""
+        design, drawn = self.design, self._summary_draws
+        expected = design.matrix[:, :-1] @ drawn.coefficients.mean(axis=0)
+        if self.random.terms:
+            g = np.median(drawn.random_g, axis=0)
+            expected += self.random.fit(design.matrix[:, -1] - expected, g)
+        fitted = self._to_outcome(expected)
         return pd.DataFrame({"fitted": fitted, "residual": design.frame[design.outcome] - fitted})
-
-    @abstractmethod
-    def with_scale(self, scale: float) -> "LinearModels":
-        """The same analysis with another prior scale."""
 
     @abstractmethod
     def _draw_given(self, models: np.ndarray, rng: np.random.Generator) -> Draws:
         """One posterior draw from each of these models."""
 
-    @abstractmethod
-    def describe(self) -> tuple[str, list[str]]:
-        """A title, and notes on the priors and the method."""
-
-    @cached_property
-    def _unequal_spreads(self) -> tuple[str, ...]:
-        return find_unequal_spreads(self.design)
-
-    def _null_description(self) -> object:
-        return np.compress(self.space.kept, self.space.names).tolist()
-
-    def _random_columns(self, frame: pd.DataFrame) -> np.ndarray:
-        return np.zeros((len(frame), 0))
-
     def _size_posterior(self) -> np.ndarray:
         weights = np.exp(self._log_joint - self._log_total)
         return np.bincount(self.space.sizes(self._models), weights)
 
-    def _log_bf_of(self, flags: np.ndarray) -> float:
-        return float(self._log_evidence[(self._models == flags).all(axis=1)].item())
-
-    def _sides(self, matched: bool) -> Iterable[tuple[str, Sides]]:
-        for at, name in enumerate(self.space.names):
-            holds = self._models[:, at]
-            yield name, self.space.matched_sides(at, self._models) if matched else (holds, ~holds)
+    def _log_evidence_of(self, model: ModelName) -> float:
+        return self._log_evidence[(self._models == self._flags(model)).all(axis=1)].item()
 
     def _pick(self, size: int, rng: np.random.Generator, holding: int | None = None) -> np.ndarray:
         """Models, each as often as its probability; only those `holding` a term, if given."""
@@ -307,16 +237,14 @@ class LinearModels(ModelSet):
         return self.design.response.mean + self.design.response.sd * standardised
 
     def _rows(self, data: pd.DataFrame | None) -> pd.DataFrame:
-        return (
-            self.design.frame if data is None else self.design.read_new(data).set_axis(data.index)
-        )
+        return self.design.frame if data is None else self.design.read_new(data)
 
     def _simulate(
         self, frame: pd.DataFrame, drawn: Draws, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
         """The expected and a simulated outcome, each shaped (draw, row)."""
         expected = drawn.coefficients @ self.design.encode(frame).T
-        spread = np.sqrt(1 + drawn.random_g @ self._random_columns(frame).T ** 2)
+        spread = np.sqrt(1 + drawn.random_g @ self.design.encode(frame, self.random.terms).T ** 2)
         outcome = rng.normal(expected, drawn.sigma[:, None] * spread)
         return self._to_outcome(expected), self._to_outcome(outcome)
 
@@ -335,15 +263,5 @@ class LinearModels(ModelSet):
         free = (models & ~self.space.kept).tolist()
         return [" + ".join(compress(self.space.names, row)) or "null" for row in free]
 
-    def _best_rows(self, count: int) -> np.ndarray:
-        rows = np.argpartition(-self._log_joint, min(count, len(self._models)) - 1)[:count]
-        return rows[np.argsort(-self._log_joint[rows], kind="stable")]
-
-    def _summary(self) -> Summary:
-        title, notes = self.describe()
-        count = self.space.count
-        title += f": {count:,} models" if count < 10**9 else f": {float(count):.2g} models"
-        title += f", of which the best {MODELS_SHOWN} are shown" * (count > MODELS_SHOWN)
-        tables = [format_models(self.top(), "null"), format_inclusion(self.inclusion())]
-        notes = [*self.design.describe(), self.space.describe(), *notes]
-        return Summary(title, tables, notes, self.problems)
+    def _names_of(self, rows: np.ndarray) -> list[str]:
+        return self._name(self._models[rows])

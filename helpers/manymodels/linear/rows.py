@@ -1,33 +1,37 @@
 """The rows that a formula's models see, and which of its predictors are factors."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
-from manymodels.columns import (
+from manymodels.core.errors import InputError
+from manymodels.core.words import quote_all
+from manymodels.linear.formulas import ParsedFormula
+from manymodels.tables.columns import (
     as_numbers,
     check_spelling,
     codes_to_labels,
     fold,
     labels_to_codes,
     listed,
+    offer_as_missing,
     suggest,
 )
-from manymodels.display import quote_all
-from manymodels.errors import InputError
-from manymodels.linear.formulas import ParsedFormula
-from manymodels.screening import categories
-from manymodels.screening.missing import Missing
-from manymodels.screening.screen import Between, Duplicates, Participant, Screen
+from manymodels.tables.levels import order_levels
+from manymodels.tables.screening import categories
+from manymodels.tables.screening.screen import Between, Participant, Screen
+
+type Levels = Mapping[str, Sequence[object]] | None
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Complete rows with a column for each name in a formula, and who each row is from."""
+    """Complete rows for a formula, each factor's levels in order, and who each row is from."""
 
     frame: pd.DataFrame
-    factors: list[str]
+    levels: dict[str, list[object]]
     people: pd.Series | None
     notes: list[str]
 
@@ -35,35 +39,38 @@ class Rows:
 def read_rows(
     formula: ParsedFormula,
     data: pd.DataFrame,
-    *,
     is_anova: bool,
-    factors: str | Iterable[str],
-    covariates: str | Iterable[str],
-    participant: Participant,
-    between: Between,
-    missing: Missing,
-    duplicates: Duplicates,
-    continuous: bool,
+    factors: str | Iterable[str] = (),
+    covariates: str | Iterable[str] = (),
+    participant: Participant = None,
+    levels: Levels = None,
+    between: Between = None,
+    continuous: bool = False,
+    **screening: Any,
 ) -> Rows:
     """Screen the data for a formula. The arguments are those of `anova`.
 
     An ANOVA expects its numbered columns to be conditions, and can model people. A regression
     expects them to be ratings or counts, and needs a row a person.
     """
-    declared = _declarations(formula.predictors, factors, covariates)
+    if not isinstance(levels, Mapping | None):
+        raise InputError(
+            "Name the factor whose order you give, as in levels={'dose': ['low', 'high']}."
+        )
+    orders = {_find_predictor(x, formula, "factor"): order for x, order in (levels or {}).items()}
+    declared = {
+        _find_predictor(x, formula, "factor"): "factor" for x in [*listed(factors), *orders]
+    }
+    for name in (_find_predictor(x, formula, "covariate") for x in listed(covariates)):
+        if declared.setdefault(name, "covariate") == "factor":
+            raise InputError(f"{name!r} cannot be both a factor and a covariate.")
     names = [formula.outcome, *formula.predictors]
     plain = [name for name in names if name not in formula.calculations]
     numbers = [name for name in plain if name == formula.outcome]
     numbers += [source for each in formula.calculations.values() for source in each]
     numbers = list(dict.fromkeys(numbers))
-    screen = Screen(
-        data,
-        numbers,
-        [name for name in plain if name not in numbers],
-        listed(participant or None),
-        missing=missing,
-        duplicates=duplicates,
-    )
+    others = [name for name in plain if name not in numbers]
+    screen = Screen(data, numbers, others, listed(participant or None), **screening)
     columns = {name: formula.column(name, screen.frame) for name in names}
     for name, column in columns.items():
         screen.frame[name] = column.array
@@ -82,7 +89,7 @@ def read_rows(
         categories.check_outcome(frame[formula.outcome].to_numpy(), formula.outcome)
     undeclared = [name for name in formula.predictors if name in plain and name not in declared]
     _check_kinds_are_clear(frame, undeclared, screen.value_labels, is_anova)
-    chosen = []
+    chosen = {}
     for name in formula.predictors:
         labels = screen.value_labels.get(name, {})
         is_numeric = frame[name].dtype.kind in "iufmM" and not labels
@@ -91,24 +98,20 @@ def read_rows(
             continue
         frame[name] = codes_to_labels(frame[name], labels)
         _check_factor(frame[name], name in declared or bool(labels))
-        chosen.append(name)
+        present = set(frame[name])
+        by_code = [label for _, label in sorted(labels.items()) if label in present]
+        chosen[name] = order_levels(frame[name], orders.get(name, by_code or None))
     index = data.index[frame.index]
     people = None if people is None else people.set_axis(index)
     return Rows(frame.set_axis(index), chosen, people, screen.notes)
 
 
-def _declarations(
-    names: list[str], factors: str | Iterable[str], covariates: str | Iterable[str]
-) -> dict[str, str]:
-    declared: dict[str, str] = {}
-    for kind, given in [("factor", factors), ("covariate", covariates)]:
-        for each in listed(given):
-            matches = [each] if each in names else [n for n in names if fold(n) == fold(each)]
-            if not matches:
-                raise InputError(f"The {kind} {each!r} is not a predictor. {suggest(each, names)}")
-            if declared.setdefault(matches[0], kind) != kind:
-                raise InputError(f"{each!r} cannot be both a factor and a covariate.")
-    return declared
+def _find_predictor(name: str, formula: ParsedFormula, kind: str) -> str:
+    names = formula.predictors
+    matches = [name] if name in names else [each for each in names if fold(each) == fold(name)]
+    if not matches:
+        raise InputError(f"The {kind} {name!r} is not a predictor. {suggest(name, names)}")
+    return matches[0]
 
 
 def _check_constant_within(predictors: pd.DataFrame, people: pd.Series) -> None:
@@ -153,8 +156,8 @@ def _check_factor(column: pd.Series, is_declared: bool) -> None:
     if is_stray and not isinstance(column.dtype, pd.CategoricalDtype):
         if words := levels[~is_number].tolist():
             raise InputError(
-                f"Column {column.name!r} mixes numbers with {quote_all(words, 3)}. If that stands "
-                f"for no value, say missing={words[:3]}; {if_categories}"
+                f"Column {column.name!r} mixes numbers with {quote_all(words, 3)}."
+                f"{offer_as_missing(words)} Or, {if_categories}"
             )
         raise InputError(
             f"Column {column.name!r} has numbers stored as text. If they are amounts, say "

@@ -8,42 +8,42 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from manymodels.columns import listed
-from manymodels.display import count_of
-from manymodels.errors import InputError
-from manymodels.linear.noncentral import TLikelihood
+from manymodels.core.errors import InputError
+from manymodels.core.noncentral import TLikelihood
+from manymodels.core.words import count_of
 from manymodels.linear.variances import TwoSamples
-from manymodels.screening.categories import check_outcome, check_samples_are_scores
-from manymodels.screening.missing import Missing
-from manymodels.screening.names import is_named
-from manymodels.screening.people import may_be_renumbered
-from manymodels.screening.screen import Duplicates, Participant, Screen, is_plainly_clean
+from manymodels.tables.columns import listed
+from manymodels.tables.screening.categories import check_outcome, check_samples_are_scores
+from manymodels.tables.screening.missing import Missing
+from manymodels.tables.screening.names import is_named
+from manymodels.tables.screening.people import may_be_renumbered
+from manymodels.tables.screening.screen import Duplicates, Participant, Screen, is_plainly_clean
+
+RESOLUTION = 1e-15  # A smaller spread, as a share of the largest value, is only rounding error.
 
 
 @dataclass(frozen=True, eq=False)
 class Samples:
-    """The values to test against 0 (`second` is None), or two independent groups.
+    """The data of a t-test.
 
-    `resolution` is the size below which a spread is only rounding error.
+    Attributes:
+        groups: The values to test against 0, or two independent groups, in units of the largest.
+        columns: The one or two samples as they were given, without their gaps.
+        notes: What was dropped.
+        mu: What was subtracted from the first group.
     """
 
-    first: np.ndarray
-    second: np.ndarray | None
-    resolution: float
-    notes: tuple[str, ...]
+    groups: list[np.ndarray]
+    columns: list[pd.Series]
+    notes: list[str]
     mu: float
-
-    @property
-    def groups(self) -> list[np.ndarray]:
-        """The one or two samples."""
-        return [self.first] if self.second is None else [self.first, self.second]
 
     def statistic(self, limit: int | None = None) -> TLikelihood | None:
         """The t statistic of each group's first `limit` values; None if they do not vary."""
         groups = [group[:limit] for group in self.groups]
         df = sum(len(group) - 1 for group in groups)
         spread = np.sqrt(sum(group.var() * len(group) for group in groups) / max(df, 1))
-        if spread <= self.resolution:
+        if spread <= RESOLUTION:
             return None
         difference = groups[0].mean() - sum(group.mean() for group in groups[1:])
         size = 1 / sum(1 / len(group) for group in groups)
@@ -53,23 +53,17 @@ class Samples:
         """Two groups' first `limit` values, with each group's own variance."""
         first, second = (group[:limit] for group in self.groups)
         variances = [first.var(ddof=1), second.var(ddof=1)]
-        if min(variances) <= self.resolution**2:
+        if min(variances) <= RESOLUTION**2:
             # Identical values were rounded to the scale's step, and vary as much as that hides.
             steps = np.diff(np.unique(np.concatenate([first, second])))
-            rounding = steps[steps > self.resolution].min() ** 2 / 12
-            variances = [each if each > self.resolution**2 else rounding for each in variances]
+            rounding = steps[steps > RESOLUTION].min() ** 2 / 12
+            variances = [each if each > RESOLUTION**2 else rounding for each in variances]
         difference = first.mean() - second.mean()
         return TwoSamples((len(first), len(second)), (variances[0], variances[1]), difference)
 
 
 def read_samples(
-    x: Any,
-    y: Any,
-    paired: bool,
-    mu: float,
-    missing: Missing,
-    duplicates: Duplicates,
-    continuous: bool,
+    x: Any, y: Any, paired: bool, mu: float, continuous: bool, **screening: Any
 ) -> Samples:
     """Screen the values, keeping pairs together, and subtract `mu` from the first sample."""
     if not np.isfinite(mu):
@@ -81,27 +75,29 @@ def read_samples(
         _check_pairs(x, y)
     notes = list(dict.fromkeys(note for each in columns for note in each.attrs.get("dropped", [])))
     if not all(each.attrs.get("screened") for each in columns):
-        columns = _screen(columns, paired, missing, duplicates, notes)
+        columns = _screen(columns, paired, notes, **screening)
         if not continuous:
             _check_scores(columns)
-    elif missing is not None:
-        columns = _screen(columns, paired, missing, "keep", notes)
+    elif screening["missing"] is not None:
+        columns = _screen(columns, paired, notes, screening["missing"], "keep")
 
+    is_gap = [np.isnan(column.to_numpy(dtype=float)) for column in columns]
+    if paired:
+        is_gap = [is_gap[0] | is_gap[1]] * 2
+    if paired and is_gap[0].any():
+        notes.append(f"Dropped {count_of(is_gap[0].sum(), 'missing pair')}.")
+    for at, (column, gaps) in enumerate(zip(columns, is_gap, strict=True)):
+        columns[at] = column[~gaps] if gaps.any() else column
+        if gaps.any() and not paired:
+            notes.append(f"Dropped {count_of(gaps.sum(), 'missing value')} of {column.name!r}.")
+        if (size := len(columns[at])) < 2:
+            raise InputError(f"A t-test needs at least two values, but {column.name!r} has {size}.")
     # t does not depend on the unit, and squares of huge or tiny values would not fit a float.
     arrays = [column.to_numpy(dtype=float) for column in columns]
-    unit = max(np.nanmax(np.abs(values), initial=abs(mu)) for values in arrays) or 1.0
-    given = {repr(each.name): values / unit for each, values in zip(columns, arrays, strict=True)}
-    if paired:
-        given = {"x − y": arrays[0] / unit - arrays[1] / unit}
-    kept = []
-    for name, values in given.items():
-        kept.append(values[~np.isnan(values)])
-        if dropped := len(values) - len(kept[-1]):
-            what = count_of(dropped, "missing pair" if paired else "missing value")
-            notes.append(f"Dropped {what}." if paired else f"Dropped {what} of {name}.")
-        if len(kept[-1]) < 2:
-            raise InputError(f"A t-test needs at least two values, but {name} has {len(kept[-1])}.")
-    return Samples(kept[0] - mu / unit, kept[1] if kept[1:] else None, 1e-15, tuple(notes), mu)
+    unit = max(np.abs(values).max(initial=abs(mu)) for values in arrays) or 1.0
+    first, *others = (values / unit for values in arrays)
+    groups = [first - others[0] - mu / unit] if paired else [first - mu / unit, *others]
+    return Samples(groups, columns, notes, mu)
 
 
 def pick_samples(
@@ -113,9 +109,8 @@ def pick_samples(
     participant: Participant = None,
     *,
     paired: bool | None = None,
-    missing: Missing = None,
-    duplicates: Duplicates = None,
     continuous: bool = False,
+    **screening: Any,
 ) -> list[pd.Series]:
     """The one or two named samples for `ttest`, from a wide or a long table.
 
@@ -130,9 +125,8 @@ def pick_samples(
         participant: The column that names the person. Each person's rows are averaged, and people
             who are in both samples make pairs. False if every row is a different person.
         paired: Whether a label that is in both samples is the same person.
-        missing: Codes for no value, such as [999]; or [] if there are none. See `screen`.
-        duplicates: Whether to "drop" or "keep" rows that look like copies of earlier ones.
         continuous: Take a column as scores although it looks like codes.
+        **screening: `missing` and `duplicates`, as for `screen`.
     """
     if group is None and levels is not None:
         raise InputError("levels is for a long table, so it needs group.")
@@ -140,14 +134,7 @@ def pick_samples(
         raise InputError("Give y (a second column) or group (a column of labels), not both.")
     if group is not None and paired and not participant:
         raise InputError("To pair the rows of a long table, name the people with participant=.")
-    screen = Screen(
-        data,
-        [x, *listed(y)],
-        listed(group),
-        listed(participant or None),
-        missing=missing,
-        duplicates=duplicates,
-    )
+    screen = Screen(data, [x, *listed(y)], listed(group), listed(participant or None), **screening)
     if group is None:
         if participant:
             screen.drop_gaps()
@@ -161,6 +148,7 @@ def pick_samples(
         _check_scores(samples, may_be_groups=group is None)
     for each in samples:
         each.attrs = {"dropped": screen.notes, "screened": True, "paired": bool(paired)}
+        each.attrs["outcome"] = screen.numbers[0] if group else None
     return samples
 
 
@@ -210,9 +198,9 @@ def _as_column(values: Any, name: str) -> pd.Series:
 def _screen(
     columns: list[pd.Series],
     paired: bool,
+    notes: list[str],
     missing: Missing,
     duplicates: Duplicates,
-    notes: list[str],
 ) -> list[pd.Series]:
     """The columns as numbers, with gaps for missing-value codes. Adds to the notes."""
     if missing is None and duplicates is None and all(map(is_plainly_clean, columns)):
@@ -228,6 +216,8 @@ def _screen(
         screen = Screen(table, list(table), missing=own, duplicates=duplicates)
         screened += [screen.frame[name] for name in screen.numbers]
         notes += screen.notes
+    for before, after in zip(columns, screened, strict=True):
+        after.attrs["outcome"] = before.attrs.get("outcome")
     return screened
 
 

@@ -10,11 +10,12 @@ import numpy as np
 from numba import njit
 from scipy.special import logsumexp
 
-from manymodels.evidence.chains import CHAINS, run_chains
-from manymodels.evidence.sweeping import sweep
+from manymodels.core.inclusion import distinct_rows
 from manymodels.linear.enumeration import BEST_LISTED, Survey
 from manymodels.linear.gpriors import BayesFactorTable, look_up
 from manymodels.linear.space import ModelSpace
+from manymodels.sampling.chains import CHAINS, run_chains
+from manymodels.sampling.sweeping import sweep
 
 RECORDS_PER_ROUND = 500
 SCANS_PER_RECORD = 4
@@ -40,8 +41,7 @@ def sample_models(
     log_bf = np.concatenate([each for chain in chains for each in chain.log_bf[-found.rounds :]])
     sample = visits.reshape(len(log_bf), -1)
 
-    packed = np.packbits(sample, axis=1)
-    _, first, which = np.unique(packed.view(f"V{packed.shape[1]}")[:, 0], True, True)
+    first, which = distinct_rows(np.packbits(sample, axis=1))
     log_joint = log_bf[first] + space.log_prior[space.sizes(sample[first])]
     # Capture and recapture: the models that half the chains found have a known total evidence,
     # and the other half say what share of the posterior that is.
@@ -52,23 +52,17 @@ def sample_models(
 
     log_sides, errors = space.log_inclusion_prior.copy(), np.zeros(len(space.names))
     log_sides[:, space.free] = found.log_probabilities
-    errors[space.free] = found.errors / np.exp(found.log_probabilities.sum(axis=0))
-    method = (
-        f"Sampled by {CHAINS} chains of {visits.shape[1] * SCANS_PER_RECORD:,} scans. The largest "
-        f"error of an inclusion probability is {found.errors.max():.3f}, and inclusion odds stop "
-        "at a million to one. "
-        + (
-            f"Single models' probabilities share an error of at least {recaptured**-0.5:.1%}."
-            if recaptured
-            else "No model was visited twice, so single models' probabilities are upper bounds."
+    errors[space.free] = found.log_odds_errors
+    method = found.describe()
+    if recaptured:
+        method += (
+            f" Single models' probabilities share an error of at least {recaptured**-0.5:.1%}."
         )
-    )
+    else:
+        method += " No model was visited twice, so single models' probabilities are upper bounds."
     sizes = np.bincount(space.sizes(sample), minlength=len(space.log_prior)) / len(sample)
-    log_total = max(log_total, logsumexp(log_joint))
-    return Survey(
-        sample[listed], log_bf[listed], log_total, log_sides, errors, sizes, sample, method,
-        found.problems,
-    )  # fmt: skip
+    log_total, best = max(log_total, logsumexp(log_joint)), (sample[listed], log_bf[listed])
+    return Survey(*best, log_total, log_sides, errors, sizes, sample, method, found.problems)
 
 
 class _Chain:
@@ -112,10 +106,8 @@ def _run_round(
         size += model[term]
     log_bf = _look_up(table, swept[-1, -1], width)
     sides = np.zeros((2, len(free)))
-    visits, scores = (
-        np.empty((RECORDS_PER_ROUND, len(model)), np.bool_),
-        np.empty(RECORDS_PER_ROUND),
-    )
+    visits = np.empty((RECORDS_PER_ROUND, len(model)), np.bool_)
+    scores = np.empty(RECORDS_PER_ROUND)
 
     for scan in range(RECORDS_PER_ROUND * SCANS_PER_RECORD):
         # Each term is offered a flip, and then a swap, which lets near-copies trade places.

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from scipy.special import betaln, comb, logsumexp, xlog1py, xlogy
 
-from manymodels.columns import fold, listed, suggest
-from manymodels.errors import InputError
+from manymodels.core.errors import InputError
+from manymodels.core.inclusion import find_parts
 from manymodels.linear.formulas import Term
+from manymodels.tables.columns import fold, listed, suggest
 
 type ModelPrior = str | float | tuple[float, float]
 
@@ -34,9 +35,7 @@ class ModelSpace:
         limit: int = MOST_INTERACTION_MODELS,
     ) -> None:
         self.terms, self.names = terms, [":".join(term) for term in terms]
-        sets = [set(term) for term in terms]
-        pairs = [[part < whole for part in sets] for whole in sets]
-        self.needs = np.array(pairs, dtype=bool).reshape(len(terms), len(terms))
+        self.needs, self.prior = find_parts(terms), prior
         asked = self.select(keep)
         self.kept = asked | self.needs[asked].any(axis=0)
         self.free = np.flatnonzero(~self.kept)
@@ -52,7 +51,6 @@ class ModelSpace:
             tally = np.bincount(chosen, minlength=tied.sum() + 1)
             return np.convolve(tally, comb(others, np.arange(others + 1)))
 
-        self._prior = prior
         self._by_size = by_size(sizes, loose)
         weights = _log_weights(prior, len(self.free))
         self.log_prior = weights - logsumexp(weights, b=self._by_size)
@@ -87,25 +85,10 @@ class ModelSpace:
         models = self._grow(self.free, limit)
         return models[np.argsort(self.sizes(models), kind="stable")]
 
-    def matched_sides(self, term: int, models: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The models that the term could leave, and those that it could join."""
-        can_leave = models[:, term] & ~models[:, self.needs[:, term]].any(axis=1)
-        return can_leave, ~models[:, term] & models[:, self.needs[term]].all(axis=1)
-
     @property
     def size_prior(self) -> np.ndarray:
         """The prior probability of each number of free terms."""
         return np.exp(self.log_prior) * self._by_size
-
-    def describe(self) -> str:
-        """State the prior over models, and what all of them hold."""
-        name = f"Bernoulli({self._prior})" if isinstance(self._prior, float) else self._prior
-        name = name if isinstance(name, str) else f"beta-binomial{tuple(name)}"
-        kept = ", ".join(np.compress(self.kept, self.names))
-        return (
-            f"The prior over models is {name}."
-            + f" Every model, even the null, holds {kept}." * bool(kept)
-        )
 
     def _grow(self, terms: np.ndarray, limit: int) -> np.ndarray:
         models = self.kept[None]

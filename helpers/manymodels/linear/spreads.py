@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import fdtrc
+from scipy.stats import levene
 
 from manymodels.linear.design import Design
 
@@ -34,9 +34,12 @@ def find_unequal_spreads(design: Design) -> tuple[str, ...]:
             continue
         pooled = np.average(spreads["var"], weights=spreads["size"] - 1)
         distortion = np.average(spreads["var"], weights=1 / spreads["size"]) / pooled
-        is_distorted = not 1 / LARGEST_DISTORTION < distortion < LARGEST_DISTORTION
+        if 1 / LARGEST_DISTORTION < distortion < LARGEST_DISTORTION:
+            continue
+        with np.errstate(divide="ignore", invalid="ignore"):
+            p_value = levene(*(values for _, values in groups)).pvalue
         # The more it would overstate the evidence, the less proof is needed.
-        if is_distorted and _levene_p(residuals, groups) < (0.1 if distortion > 3 else 0.01):
+        if p_value < (0.1 if distortion > 3 else 0.01):
             smallest, largest = np.sqrt(spreads["var"].agg(["min", "max"])) * design.response.sd
             return (
                 f"The cells of {':'.join(names)} differ in size ({spreads['size'].min():,} to "
@@ -45,12 +48,3 @@ def find_unequal_spreads(design: Design) -> tuple[str, ...]:
                 "ttest, which allows for this.",
             )
     return ()
-
-
-def _levene_p(residuals: pd.Series, groups: "pd.api.typing.SeriesGroupBy") -> float:
-    """Brown and Forsythe's test: an ANOVA of distances from each cell's median."""
-    distances = (residuals - groups.transform("median")).abs()
-    fitted = distances.groupby(groups.ngroup()).transform("mean")
-    cells_df, error_df = groups.ngroups - 1, len(residuals) - groups.ngroups
-    error = max((distances - fitted).var() / error_df, 1e-300)
-    return float(fdtrc(cells_df, error_df, fitted.var() / cells_df / error))

@@ -10,11 +10,11 @@ from functools import cached_property
 import numpy as np
 from scipy.special import betaln, expit, logsumexp
 
-from manymodels.linear.noncentral import log_t_ratio
+from manymodels.core.montecarlo import in_batches, log_sum
+from manymodels.core.noncentral import log_t_ratio
 
 SHARE_PRIOR = 1.5  # ρ ~ Beta(1.5, 1.5)
 MOST_NODES = 3000
-LARGEST_BATCH = 200_000
 
 
 @dataclass(frozen=True)
@@ -95,10 +95,8 @@ class VarianceMixture:
 
     def log_ratio(self, delta: np.ndarray) -> np.ndarray:
         """The log likelihood of each δ, relative to that at 0."""
-        parts = []
-        batches = 1 + np.size(delta) * self._t.size // LARGEST_BATCH
-        for batch in np.array_split(np.ravel(delta), batches):
-            joint = self._log_shares + log_t_ratio(batch[:, None], self._t, self._df, self._size)
-            largest = joint.max(axis=1)
-            parts.append(largest + np.log(np.exp(joint - largest[:, None]).sum(axis=1)))
+        parts = [
+            log_sum(self._log_shares + log_t_ratio(batch[:, None], self._t, self._df, self._size))
+            for batch in in_batches(np.ravel(delta), self._t.size, 200_000)
+        ]
         return np.concatenate(parts).reshape(np.shape(delta))

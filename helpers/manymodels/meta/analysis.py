@@ -1,32 +1,26 @@
 """Model-averaged meta-analysis (Gronau et al. 2017), by quadrature."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from scipy import stats
-from scipy.special import ndtri, softmax
+from scipy.special import ndtri
 
-from manymodels.display import Summary, count_of
-from manymodels.errors import InputError
-from manymodels.evidence.distributions import describe_prior, prior_settings, rescale
-from manymodels.evidence.draws import as_arviz, summarise_draws, tails
-from manymodels.evidence.estimate import Evidence, fingerprint
-from manymodels.evidence.model_set import ModelSet
-from manymodels.evidence.quadrature import Posterior
-from manymodels.evidence.weights import Weights
-from manymodels.linear.noncentral import TLikelihood
-from manymodels.linear.ttests import DEFAULT_PRIOR, Alternative, Hypotheses
+from manymodels.core.draws import DataTree, as_arviz, tails
+from manymodels.core.errors import InputError
+from manymodels.core.evidence import Evidence, Fitted, fingerprint
+from manymodels.core.hypotheses import DEFAULT_PRIOR, Alternative, Hypotheses
+from manymodels.core.model_set import ModelSet
+from manymodels.core.noncentral import TLikelihood
+from manymodels.core.priors import prior_settings, rescale
+from manymodels.core.quadrature import Posterior
+from manymodels.core.weights import Weights
+from manymodels.meta.account import MetaAccount
 from manymodels.meta.likelihood import StudyLikelihood
-from manymodels.meta.studies import ONE_STUDY, SampleDesign, StudyColumns, read_studies
-from manymodels.screening.missing import Missing
-from manymodels.screening.screen import Duplicates
-
-if TYPE_CHECKING:
-    import xarray as xr
+from manymodels.meta.studies import SampleDesign, read_studies
 
 DEFAULT_HETEROGENEITY = stats.invgamma(1, scale=0.15)
 TERMS = {
@@ -41,48 +35,36 @@ USUAL_ERRORS = (0.015, 3)
 MOST_STEPS = 60
 
 
-class _Model:
-    """One of the four models, with its posterior as evenly spread points, not random ones."""
+def _draw(likelihood: StudyLikelihood, posterior: Posterior | None) -> DataTree:
+    # Multiples of irrational numbers fill the unit cube more evenly than random draws.
+    middles = np.random.default_rng(0).permutation(POINTS) + 0.5
+    first, second, third = np.outer([1 / POINTS, (5**0.5 - 1) / 2, 2**0.5], middles) % 1
+    delta = posterior.quantile(first) if posterior else np.zeros(POINTS)
+    tau = likelihood.tau_quantile(delta, second)
+    return as_arviz({"delta": delta, "tau": tau, "new_study": delta + tau * ndtri(third)})
 
-    inputs = frozenset({"se"})
 
-    def __init__(
-        self, likelihood: StudyLikelihood, hypotheses: Hypotheses | None, errors: np.ndarray
-    ) -> None:
-        self._likelihood, self._errors = likelihood, errors
-        self.posterior = hypotheses and Posterior(likelihood, hypotheses.prior, hypotheses.effect)
-        self.log_evidence = likelihood.log_null + (
-            self.posterior.log_evidence if self.posterior else 0
-        )
-
-    @cached_property
-    def points(self) -> pd.DataFrame:
-        # Multiples of irrational numbers fill the unit cube more evenly than random draws.
-        middles = np.random.default_rng(0).permutation(POINTS) + 0.5
-        first, second, third = np.outer([1 / POINTS, (5**0.5 - 1) / 2, 2**0.5], middles) % 1
-        delta = self.posterior.quantile(first) if self.posterior else np.zeros(POINTS)
-        tau = self._likelihood.tau_quantile(delta, second)
-        return pd.DataFrame({"delta": delta, "tau": tau, "new_study": delta + tau * ndtri(third)})
-
-    @cached_property
-    def draws(self) -> "xr.DataTree":
-        return as_arviz({name: self.points[name].to_numpy() for name in self.points.columns})
-
-    def predict(self, data: Any, rng: np.random.Generator) -> "xr.Dataset":
-        errors = self._errors if data is None else np.atleast_1d(data["se"]).astype(float)
-        delta, tau = self.points[["delta", "tau"]].to_numpy().T[..., None]
-        simulated = {"effect": rng.normal(delta, np.hypot(tau, errors))}
-        return as_arviz(simulated, {"effect": ["study"]})["posterior"].to_dataset()
+def _simulate(errors: np.ndarray, draws: DataTree, data: Any, rng: np.random.Generator) -> Any:
+    errors = errors if data is None else np.atleast_1d(data["se"]).astype(float)
+    delta, tau = (draws["posterior"][name].to_numpy().T for name in ("delta", "tau"))
+    simulated = {"effect": rng.normal(delta, np.hypot(tau, errors))}
+    return as_arviz(simulated, {"effect": ["study"]})["posterior"].to_dataset()
 
 
 class MetaAnalysis(ModelSet):
     """The four models of a meta-analysis, with the terms "effect" and "heterogeneity".
 
-    `draws` takes the names "delta" (the mean effect), "tau" (the SD between studies) and
+    `estimates` and `draws` have "delta" (the mean effect), "tau" (the SD between studies) and
     "new_study" (the true effect in a further study). `predict({"se": 0.1})` simulates what such a
     study would observe. The evidence is the density of the estimates, so `compare` can set it
     beside PyMC models of them.
+
+    Attributes:
+        data: The studies as they were read: `effect`, `se` and any group sizes.
     """
+
+    _account_type = MetaAccount
+    _scale_factors = np.geomspace(1 / 8, 4, 21)
 
     def __init__(
         self,
@@ -92,53 +74,21 @@ class MetaAnalysis(ModelSet):
         model_prior: Weights,
         notes: Sequence[str] = (),
     ) -> None:
-        self._studies, self.hypotheses, self.heterogeneity = studies, hypotheses, heterogeneity
+        self.data, self.hypotheses, self.heterogeneity = studies, hypotheses, heterogeneity
         self._model_prior = model_prior
         effects, errors = studies[["effect", "se"]].to_numpy().T
-        self._models = {}
+        data_id, simulate, models = fingerprint([effects]), partial(_simulate, errors), {}
         for kind, prior in [("fixed", None), ("random", heterogeneity)]:
             likelihood = StudyLikelihood(effects, errors, prior)
-            self._models[f"null {kind}"] = _Model(likelihood, None, errors)
-            self._models[f"effect {kind}"] = _Model(likelihood, hypotheses, errors)
-        data_id = fingerprint([effects])
-        evidence = {
-            name: Evidence(each.log_evidence, method="quadrature", data_id=data_id, fitted=each)
-            for name, each in self._models.items()
-        }
-        super().__init__(evidence, model_prior, TERMS, notes=notes)
-
-    @property
-    def data(self) -> pd.DataFrame:
-        """The studies as they were read: `effect`, `se` and any group sizes."""
-        return self._studies.copy()
-
-    @property
-    def notes(self) -> list[str]:
-        """What was dropped, with counts, and how the rest was read."""
-        return list(self._notes)
-
-    @property
-    def scale(self) -> float:
-        """The scale of the prior on the effect."""
-        return prior_settings(self.hypotheses.prior)[2]
-
-    def estimates(
-        self, conditional: bool = False, level: float = 0.95, model: str | None = None
-    ) -> pd.DataFrame:
-        """The posterior of delta, tau and new_study, averaged over the models.
-
-        Args:
-            conditional: Average only over the two models with an effect.
-            level: The probability inside the central interval.
-            model: Use this model alone.
-        """
-        counted = [name for name in TERMS if "effect" in TERMS[name] or not conditional]
-        if model is not None:
-            self.log_bf(model)
-            return summarise_draws(self._models[model].points, level)
-        weights = softmax(self._log_joint[np.isin(self.names, counted)])
-        points = pd.concat([self._models[name].points for name in counted])
-        return summarise_draws(points, level, np.repeat(weights, POINTS))
+            effect = Posterior(likelihood, hypotheses.prior, hypotheses.effect)
+            for name, posterior in [("null", None), ("effect", effect)]:
+                log_value = likelihood.log_null + (posterior.log_evidence if posterior else 0)
+                fitted = Fitted(partial(_draw, likelihood, posterior), simulate, {"se"})
+                models[f"{name} {kind}"] = Evidence(
+                    log_value, method="quadrature", data_id=data_id, fitted=fitted
+                )
+        super().__init__(models, model_prior, TERMS, notes=notes)
+        self.scale = prior_settings(hypotheses.prior)[2]
 
     def studies(self, level: float = 0.95) -> pd.DataFrame:
         """Each study on its own: its estimate, posterior median and interval, and log_bf.
@@ -147,74 +97,50 @@ class MetaAnalysis(ModelSet):
         was given, and otherwise takes the estimate as normal. The interval is always two-sided.
         """
         prior, rows = self.hypotheses.prior, []
-        for effect, se, *sizes in self._studies.to_numpy():
+        for effect, se, *sizes in self.data.to_numpy():
             likelihood: Any = StudyLikelihood(np.array([effect]), np.array([se]), None)
             if sizes and np.isfinite(sizes).all():
                 size = 1 / np.reciprocal(sizes).sum()
                 likelihood = TLikelihood(effect * size**0.5, sum(sizes) - len(sizes), size)
-            interval = Posterior(likelihood, prior, [(-np.inf, np.inf)]).quantile(
-                [0.5, *tails(level)]
-            )
+            either_sign = Posterior(likelihood, prior, [(-np.inf, np.inf)])
+            interval = either_sign.quantile([0.5, *tails(level)])
             log_bf = Posterior(likelihood, prior, self.hypotheses.effect).log_evidence
             rows.append([effect, se, *interval, log_bf])
         columns = ["effect", "se", "median", "lower", "upper", "log_bf"]
-        return pd.DataFrame(rows, self._studies.index, columns)
+        return pd.DataFrame(rows, self.data.index, columns)
 
     def with_prior(
         self, prior: Any = None, heterogeneity: Any = None, alternative: Alternative | None = None
     ) -> "MetaAnalysis":
         """The same studies under another prior on the effect or on τ, or in another direction."""
-        old = self.hypotheses
-        new = Hypotheses(
-            old.prior if prior is None else prior, alternative or old.alternative, None
-        )
-        tau = self.heterogeneity if heterogeneity is None else heterogeneity
-        return MetaAnalysis(self._studies, new, tau, self._model_prior, self._notes)
+        old, tau = self.hypotheses, heterogeneity or self.heterogeneity
+        new = Hypotheses(prior or old.prior, alternative or old.alternative, None)
+        return MetaAnalysis(self.data, new, tau, self._model_prior, self.reading)
 
     def with_tau_scale(self, factor: float) -> "MetaAnalysis":
         """The same studies with the scale of the prior on τ multiplied by a factor."""
         scale = factor * prior_settings(self.heterogeneity)[2]
         return self.with_prior(heterogeneity=rescale(self.heterogeneity, scale))
 
-    def robustness(self, scales: Sequence[float] | np.ndarray | None = None) -> pd.DataFrame:
-        """Both log inclusion Bayes factors as the scale of the prior on the effect varies."""
-        widths = np.geomspace(self.scale / 8, self.scale * 4, 21) if scales is None else scales
-        rows = [self.with_prior(rescale(self.hypotheses.prior, r)).inclusion() for r in widths]
-        return pd.DataFrame([row["log_bf"] for row in rows], pd.Index(widths, name="scale"))
+    def with_scale(self, scale: float) -> "MetaAnalysis":
+        """The same studies with another scale for the prior on the effect."""
+        return self.with_prior(rescale(self.hypotheses.prior, scale))
 
     def cumulative(self) -> pd.DataFrame:
         """Both log inclusion Bayes factors after each study, in row order (at most 60 steps)."""
-        counts = np.unique(np.linspace(1, len(self._studies), MOST_STEPS).round().astype(int))
-        return self._of_subsets(
-            [slice(count) for count in counts], pd.Index(counts, name="studies")
-        )
+        counts = np.unique(np.linspace(1, len(self.data), MOST_STEPS).round().astype(int))
+        return self._of_subsets(list(map(slice, counts)), pd.Index(counts, name="studies"))
 
     def leave_one_out(self) -> pd.DataFrame:
         """Both log inclusion Bayes factors without each study in turn."""
-        if len(self._studies) < 2:
+        if len(self.data) < 2:
             raise InputError("Leaving one out needs at least two studies.")
-        return self._of_subsets(list(~np.eye(len(self._studies), dtype=bool)), self._studies.index)
-
-    def describe(self) -> str:
-        """State the priors on δ and τ."""
-        return f"{self.hypotheses.describe()} Random: τ ~ {describe_prior(self.heterogeneity)}."
+        return self._of_subsets(list(~np.eye(len(self.data), dtype=bool)), self.data.index)
 
     def _of_subsets(self, subsets: list[Any], labels: pd.Index) -> pd.DataFrame:
         settings = self.hypotheses, self.heterogeneity, self._model_prior
-        parts = (MetaAnalysis(self._studies.iloc[rows], *settings) for rows in subsets)
+        parts = (MetaAnalysis(self.data.iloc[rows], *settings) for rows in subsets)
         return pd.DataFrame([each.inclusion()["log_bf"] for each in parts], labels)
-
-    def _summary(self) -> Summary:
-        notes = [self.describe()]
-        if self.inclusion()["prior"]["effect"]:
-            delta = self.estimates(conditional=True).loc["delta"].map("{:.3f}".format)
-            interval = f"95% interval [{delta['lower']}, {delta['upper']}]"
-            notes.append(f"Given an effect: median δ {delta['median']}, {interval}.")
-        notes += self.notes
-        if len(self._studies) == 1:
-            notes.append(ONE_STUDY)
-        title = f"Meta-analysis of {count_of(len(self._studies), 'study', 'studies')}"
-        return replace(super()._summary(), title=title, notes=notes)
 
 
 def meta_analysis(
@@ -232,8 +158,7 @@ def meta_analysis(
     ratios: bool | None = None,
     design: SampleDesign = None,
     standardised: bool = False,
-    missing: Missing = None,
-    duplicates: Duplicates = None,
+    **screening: Any,
 ) -> MetaAnalysis:
     """Average over four models: with or without an effect, and with or without heterogeneity.
 
@@ -243,7 +168,7 @@ def meta_analysis(
         data: A row a study, up to 10,000. Rows with a gap are dropped and counted.
         effect: The column of estimates. `effect_sizes` makes it from group summaries.
         se: The column of their standard errors. Without one they are worked out from `n`.
-        study: The column of labels. Without one, the studies are numbered.
+        study: The column of labels. Without one, any authors and years are used, or else numbers.
         prior: A frozen SciPy distribution for the mean effect δ. By default Cauchy(0, √2/2).
         heterogeneity: One for τ, the SD between studies, cut at 0. By default InvGamma(1, 0.15).
         alternative: "greater" or "less" cuts the prior on δ to one side.
@@ -258,8 +183,7 @@ def meta_analysis(
         design: What a single `n` counts, as for `effect_sizes`.
         standardised: Use the default priors although the errors are too large or too small for
             the usual standardised effects.
-        missing: Codes for no value, such as [999]; or [] if there are none. See `screen`.
-        duplicates: Whether to "drop" or "keep" rows that look like copies of earlier ones.
+        **screening: `missing` and `duplicates`, as for `screen`.
 
     Example:
         >>> import manymodels as mm
@@ -267,12 +191,11 @@ def meta_analysis(
         >>> mm.meta_analysis(labs, alternative="greater").table["posterior"].round(3).tolist()
         [0.802, 0.054, 0.135, 0.009]
     """
-    columns = StudyColumns(effect, se, variance, ratios, study, n, design)
-    studies, notes = read_studies(data, columns, missing, duplicates)
     if heterogeneity is None:
         raise TypeError(
             "heterogeneity needs a prior. To rule it out, use model_prior=[1, 1, 0, 0]."
         )
+    studies, notes = read_studies(data, effect, se, study, n, variance, ratios, design, **screening)
     is_default = prior is DEFAULT_PRIOR or heterogeneity is DEFAULT_HETEROGENEITY
     typical = studies["se"].median()
     if is_default and not standardised and not USUAL_ERRORS[0] <= typical <= USUAL_ERRORS[1]:

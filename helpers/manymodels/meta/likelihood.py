@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from scipy.special import logsumexp
 
-from manymodels.evidence.distributions import check_prior, describe_prior
-from manymodels.evidence.quadrature import NODES, WEIGHTS
+from manymodels.core.montecarlo import in_batches, log_sum
+from manymodels.core.priors import check_prior, describe_prior
+from manymodels.core.quadrature import NODES, WEIGHTS
 
-LARGEST_BATCH = 1_000_000
 TAILS = np.array([1e-12, 1e-9, 1e-7, 1e-5, 1e-4, 1e-3, 0.01, 0.04, 0.12, 0.3])
 
 
@@ -29,7 +29,7 @@ class StudyLikelihood:
         if heterogeneity is not None:
             tau, log_weight, self._tau_edges = _tau_grid(heterogeneity, effects, errors)
         parts = []
-        for batch in np.array_split(tau, 1 + tau.size * effects.size // LARGEST_BATCH):
+        for batch in in_batches(tau, effects.size):
             weights = 1 / (errors**2 + batch[:, None] ** 2)
             mean = weights @ effects / weights.sum(axis=1)
             misfit = weights * (effects - mean[:, None]) ** 2 - np.log(weights / (2 * np.pi))
@@ -47,17 +47,14 @@ class StudyLikelihood:
 
     def log_ratio(self, delta: np.ndarray) -> np.ndarray:
         """The log likelihood of each δ, relative to that at 0."""
-        parts = []
-        for batch in self._batches(np.ravel(delta)):
-            joint = self._log_joint(batch)
-            largest = joint.max(axis=1)
-            parts.append(largest + np.log(np.exp(joint - largest[:, None]).sum(axis=1)))
+        parts = [log_sum(self._log_joint(x)) for x in in_batches(np.ravel(delta), self._mean.size)]
         return np.concatenate(parts).reshape(np.shape(delta)) - self.log_null
 
     def tau_quantile(self, delta: np.ndarray, probability: np.ndarray) -> np.ndarray:
         """For each δ, a quantile of τ's posterior given that δ."""
         parts = []
-        for batch, wanted in zip(self._batches(delta), self._batches(probability), strict=True):
+        for pairs in in_batches(np.column_stack([delta, probability]), self._mean.size):
+            batch, wanted = pairs.T
             joint = self._log_joint(batch)
             mass = np.exp(joint - joint.max(axis=1, keepdims=True))
             above = mass.cumsum(axis=1) - (wanted * mass.sum(axis=1))[:, None]
@@ -65,9 +62,6 @@ class StudyLikelihood:
             back = above[rows, cell] / mass[rows, cell] * np.diff(self._tau_edges)[cell]
             parts.append(self._tau_edges[cell + 1] - back)
         return np.concatenate(parts)
-
-    def _batches(self, values: np.ndarray) -> list[np.ndarray]:
-        return np.array_split(values, 1 + values.size * self._mean.size // LARGEST_BATCH)
 
     def _log_joint(self, delta: np.ndarray) -> np.ndarray:
         return self._log_peak - self._precision / 2 * (delta[:, None] - self._mean) ** 2

@@ -1,119 +1,101 @@
 """A table of studies: reading and checking it, and working out effect sizes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from manymodels.columns import check_frame, find_column, has_column, listed
-from manymodels.display import quote_all
-from manymodels.errors import InputError
-from manymodels.screening.missing import Missing
-from manymodels.screening.names import is_named
-from manymodels.screening.screen import Duplicates, Screen
+from manymodels.core.errors import InputError
+from manymodels.core.words import quote_all
+from manymodels.tables.columns import check_frame, find_column, has_column, label_key, listed
+from manymodels.tables.screening.missing import Missing
+from manymodels.tables.screening.names import is_named
+from manymodels.tables.screening.screen import Screen
 
 type SampleDesign = Literal["one-sample", "two-sample"] | None
 
 MOST_STUDIES = 10_000
-ONE_STUDY = "One study cannot show heterogeneity, so anything about it here rests on the prior."
-
-
-@dataclass(frozen=True)
-class StudyColumns:
-    """Where a table's estimates and their errors are, and what they mean. See `meta_analysis`."""
-
-    effect: str
-    se: str
-    variance: str | Literal[False] | None
-    ratios: bool | None
-    study: str | None
-    n: str | Sequence[str] | None
-    design: SampleDesign
 
 
 def read_studies(
-    data: pd.DataFrame, columns: StudyColumns, missing: Missing, duplicates: Duplicates
+    data: pd.DataFrame,
+    estimate: str,
+    se: str,
+    study: str | None,
+    n: str | Sequence[str] | None,
+    variance: str | Literal[False] | None,
+    ratios: bool | None,
+    design: SampleDesign,
+    **screening: Any,
 ) -> tuple[pd.DataFrame, list[str]]:
     """Complete rows of effect, se and any group sizes, labelled by study; and notes on them."""
     check_frame(data)
-    error, counts = _choose_error(data, columns)
-    names = [columns.effect, *listed(error), *counts]
-    if len(set(names)) < len(names) or len(counts) > 2:
-        raise InputError("effect, se and n (one or two columns) must all name different columns.")
-    labels = _labels(data, columns.study)
-    has_labels = columns.study is not None and has_column(data, columns.study)
-    screen = Screen(
-        data,
-        names,
-        identifiers=[columns.study] if has_labels else [],
-        missing=missing,
-        duplicates=duplicates,
-    )
+    error, counts = _choose_error(data, estimate, se, variance, listed(n))
+    if len(counts) > 2:
+        raise InputError("n names one column, or the two of the groups' sizes.")
+    labels, named_by = _labels(data, study)
+    screen = Screen(data, [estimate, *listed(error), *counts], [], named_by, **screening)
     screen.drop_gaps(screen.numbers[:2] if error else screen.numbers)
     if not 0 < len(screen.frame) <= MOST_STUDIES:
-        raise InputError(
-            f"There are {len(screen.frame):,} studies; 1 to {MOST_STUDIES:,} are allowed."
-        )
-    effect, *others = (
-        screen.frame[name].set_axis(labels[screen.frame.index]) for name in screen.numbers
-    )
-    effect, notes = _on_an_additive_scale(effect, columns.ratios, screen.notes), screen.notes
+        raise InputError(f"There are {len(screen.frame):,} studies; the limit is {MOST_STUDIES:,}.")
+    rows = screen.frame.set_axis(labels[screen.frame.index])
+    effect, *others = (rows[name] for name in screen.numbers)
+    effect, notes = _on_an_additive_scale(effect, ratios, screen.notes), screen.notes
 
     sizes = others[1:] if error else others
-    design = columns.design or ("one-sample" if error and len(sizes) == 1 else None)
+    design = design or ("one-sample" if error and len(sizes) == 1 else None)
+    sizes = _group_sizes(sizes, design) if sizes else []
     if error:
-        kind = "variance" if columns.variance else "standard error"
+        kind = "variance" if variance else "standard error"
         _refuse(others[0] <= 0, f"The {kind} {error!r} must be above 0")
-        se = others[0] ** 0.5 if columns.variance else others[0]
+        errors = others[0] ** 0.5 if variance else others[0]
     else:
-        se = _standard_error(effect, sizes, design)
+        errors = _standard_error(effect, sizes)
         notes.append(f"Worked out the standard errors from {quote_all(counts)}, as for Cohen's d.")
     if error and sizes:
-        implied = _standard_error(effect, sizes, design)
         rule = "n must fit se: one column for a one-sample study, or one for each of two groups"
-        _refuse(np.abs(np.log(implied / se)) > np.log(1.6), rule)
-    if design == "two-sample" and len(sizes) == 1:
-        sizes = [sizes[0] / 2] * 2
-    parts = {"effect": effect, "se": se} | {f"n{k}": size for k, size in enumerate(sizes, 1)}
+        _refuse(np.abs(np.log(_standard_error(effect, sizes) / errors)) > np.log(1.6), rule)
+    parts = {"effect": effect, "se": errors} | {f"n{k}": size for k, size in enumerate(sizes, 1)}
     frame = pd.DataFrame({role: each.to_numpy() for role, each in parts.items()}, effect.index)
+    frame.attrs["effect"] = f"log {effect.name}" if ratios else effect.name
     if frame.index.has_duplicates:
         repeated = quote_all(frame.index[frame.index.duplicated()].unique().tolist(), 3)
         notes.append(f"Rows are treated as independent, though some share a label: {repeated}.")
     return frame, notes
 
 
-def _choose_error(data: pd.DataFrame, columns: StudyColumns) -> tuple[str | None, list[str]]:
+def _choose_error(
+    data: pd.DataFrame, effect: str, se: str, variance: Any, counts: list[str]
+) -> tuple[str | None, list[str]]:
     """The column of standard errors or variances, if there is one, and those of sample sizes."""
-    counts = listed(columns.n)
-    if columns.variance:
-        if columns.se != "se" or is_named("standard error", columns.variance):
+    if variance:
+        if se != "se" or is_named("standard error", variance):
             raise InputError(
                 "Standard errors go in se=, and their squares in variance=. Give one of the two."
             )
-        return columns.variance, counts
-    if columns.variance is None and is_named("variance", columns.se):
+        return variance, counts
+    if variance is None and is_named("variance", se):
         raise InputError(
-            f"{columns.se!r} sounds like a variance, but se= is for standard errors. If it is a "
-            f"variance, say variance={columns.se!r} in place of se=. If not, say variance=False."
+            f"{se!r} sounds like a variance, but se= is for standard errors. If it is a "
+            f"variance, say variance={se!r} in place of se=. If not, say variance=False."
         )
-    if columns.se != "se" or has_column(data, "se"):
-        return columns.se, counts
+    if se != "se" or has_column(data, "se"):
+        return se, counts
     # A standard error that is there under another name is better than one worked out from n.
     for name in data.columns:
         if is_named("variance", name) or is_named("standard error", name):
             argument = "variance" if is_named("variance", name) else "se"
             raise InputError(f"The data have no column 'se'. Did you mean {argument}={name!r}?")
-    if is_named("correlation", columns.effect):
+    if is_named("correlation", effect):
         raise InputError(
-            f"{columns.effect!r} sounds like a correlation. Give Fisher's z, np.arctanh(r), as the "
+            f"{effect!r} sounds like a correlation. Give Fisher's z, np.arctanh(r), as the "
             "effect, with 1 / np.sqrt(n - 3) in a column of standard errors."
         )
     if counts or has_column(data, "n"):
         return None, counts or ["n"]
-    return columns.se, counts
+    return se, counts
 
 
 def _on_an_additive_scale(effect: pd.Series, ratios: bool | None, notes: list[str]) -> pd.Series:
@@ -164,12 +146,9 @@ def effect_sizes(
         >>> round(effect_sizes(table, effect="d", n="n", design="one-sample")["se"].item(), 3)
         0.208
     """
-    labels = _labels(data, study)
-
-    used = dict.fromkeys(
-        name for each in (means, sds, effect, interval, n) for name in listed(each)
-    )
-    screen = Screen(data, list(used), missing=missing, duplicates="keep")
+    labels, _ = _labels(data, study)
+    used = [name for each in (means, sds, effect, interval, n) for name in listed(each)]
+    screen = Screen(data, list(dict.fromkeys(used)), missing=missing, duplicates="keep")
 
     def read(names: str | Sequence[str] | None) -> list[pd.Series]:
         return [find_column(screen.frame, name).set_axis(labels) for name in listed(names)]
@@ -178,9 +157,9 @@ def effect_sizes(
         case [first, second], [sd1, sd2], [], [], [n1, n2]:
             _refuse((sd1 <= 0) | (sd2 <= 0), "A standard deviation must be above 0")
             d = (first - second) / (((n1 - 1) * sd1**2 + (n2 - 1) * sd2**2) / (n1 + n2 - 2)) ** 0.5
-            se = _standard_error(d, [n1, n2], design)
+            se = _standard_error(d, _group_sizes([n1, n2], design))
         case [], [], [d], [], sizes if len(sizes) in (1, 2):
-            se = _standard_error(d, sizes, design)
+            se = _standard_error(d, _group_sizes(sizes, design))
         case [], [], [d], [lower, upper], []:
             _refuse((d <= lower) | (d >= upper), "An estimate must lie inside its interval")
             is_lopsided = (d - (lower + upper) / 2).abs() > 0.08 * (upper - lower) + 0.01
@@ -200,29 +179,35 @@ def effect_sizes(
     return result
 
 
-def _standard_error(d: pd.Series, sizes: list[pd.Series], design: str | None) -> pd.Series:
+def _group_sizes(sizes: list[pd.Series], design: SampleDesign) -> list[pd.Series]:
     for size in sizes:
-        _check_sizes(size)
+        _refuse((size < 2) | (size % 1 > 0), f"{size.name!r} must be a whole number, 2 or more")
     if design not in (["one-sample", "two-sample"] if len(sizes) == 1 else [None, "two-sample"]):
         raise InputError(
             'With one column of n, say design="one-sample" (also for pairs) or '
             'design="two-sample": the standard error differs twofold. Two columns of n mean two '
             "samples."
         )
-    if design == "two-sample" and len(sizes) == 1:
-        sizes = [sizes[0] / 2] * 2
+    return [sizes[0] / 2] * 2 if design == "two-sample" and len(sizes) == 1 else sizes
+
+
+def _standard_error(d: pd.Series, sizes: list[pd.Series]) -> pd.Series:
     return (d**2 / (2 * sum(sizes)) + sum(1 / size for size in sizes)) ** 0.5
 
 
-def _labels(data: pd.DataFrame, study: str | None) -> pd.Index:
+def _labels(data: pd.DataFrame, study: str | None) -> tuple[pd.Index, list[str]]:
+    """Each study's label, and the columns that it comes from."""
     numbered = pd.Series([f"Study {row + 1}" for row in range(len(data))])
-    if study is None or (study == "study" and not has_column(data, study)):
-        return pd.Index(numbered, name="study")
-    return pd.Index(find_column(data, study).astype(object).fillna(numbered), name="study")
-
-
-def _check_sizes(size: pd.Series) -> None:
-    _refuse((size < 2) | (np.fmod(size, 1) > 0), f"{size.name!r} must be a whole number, 2 or more")
+    names = listed(study)
+    if study == "study" and not has_column(data, study):
+        names = [str(name) for name in data if is_named("study", name)][:1]
+    if not names:
+        return pd.Index(numbered, name="study"), []
+    labels = find_column(data, names[0]).astype(object).fillna(numbered)
+    if is_named("author", names[0]) and has_column(data, "year"):
+        years = find_column(data, "year").map(label_key, na_action="ignore")
+        labels = (labels.astype(str) + " (" + years + ")").fillna(labels)
+    return pd.Index(labels, name="study"), names
 
 
 def _refuse(faulty: Any, rule: str) -> None:

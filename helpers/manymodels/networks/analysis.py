@@ -3,43 +3,40 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import squareform
-from scipy.special import logit
+from scipy.special import expit, logit
 
-from manymodels.columns import suggest
-from manymodels.display import Displayed, Summary, format_probability, format_verdict
-from manymodels.evidence.chains import CHAINS, run_chains
-from manymodels.evidence.draws import as_arviz, summarise_draws
-from manymodels.evidence.estimate import warn_unreliable
-from manymodels.evidence.model_set import Seed, mark_unreliable
+from manymodels.core.draws import DataTree, as_arviz, summarise_draws
+from manymodels.core.evidence import warn_unreliable
+from manymodels.core.inclusion import distinct_rows, inclusion_table
+from manymodels.core.montecarlo import Seed, root_seed
+from manymodels.core.result import Result
+from manymodels.networks.account import NetworkAccount, verdicts
 from manymodels.networks.centrality import MEASURES
 from manymodels.networks.gibbs import Chain
 from manymodels.networks.reading import EdgePrior, Scatter, read_edge_prior, read_scatter
-from manymodels.screening.missing import Missing
-from manymodels.screening.screen import Duplicates, Participant
-
-if TYPE_CHECKING:
-    import xarray as xr
+from manymodels.sampling.chains import CHAINS, run_chains
+from manymodels.tables.columns import suggest
 
 MOST_ROUNDS = 120
-DECISIVE_BF = 10
 CENTRALITY_DRAWS = 1000
-EDGES_SHOWN = 10
 
 
-class Network(Displayed):
+class Network(Result):
     """The posterior over graphs and partial correlations. See `network`.
 
-    Matrices are variables × variables, with 0 on the diagonal.
+    Its terms are the edges, named as in "a–b". Matrices are variables × variables, with 0 on the
+    diagonal. Posterior odds stop at a million to one.
 
     Attributes:
         edge_prior: The prior probability of each edge.
-        problems: Reasons not to trust the result; empty when there are none.
     """
+
+    _account_type = NetworkAccount
 
     def __init__(
         self,
@@ -50,58 +47,43 @@ class Network(Displayed):
         progress: bool,
         graph: np.ndarray | None = None,
     ) -> None:
+        self.scatter, self.edge_prior, self.is_fixed = scatter, edge_prior, graph is not None
         self._priors = read_edge_prior(edge_prior, scatter.names)
-        self._scatter, self.edge_prior, self._settings = (
-            scatter,
-            edge_prior,
-            (precision, seed, progress),
-        )
-        self._is_fixed = graph is not None
+        self._settings = precision, seed, progress
+        ends = [scatter.names[side] for side in np.triu_indices(len(scatter.names), 1)]
+        self._pairs = pd.MultiIndex.from_arrays(ends, names=["first", "second"])
+        self._terms = pd.Index([f"{first}–{second}" for first, second in self._pairs], name="term")
         # Chains that start at opposite ends cannot agree by accident.
         full = ~np.eye(len(scatter.names), dtype=bool)
         starts = [full & bool(at % 2) if graph is None else graph for at in range(CHAINS)]
+        priors = None if self.is_fixed else self._priors
         chains = [
-            Chain(
-                scatter.products, scatter.df, start, None if self._is_fixed else self._priors, rng
-            )
+            Chain(scatter.products, scatter.df, start, priors, rng)
             for start, rng in zip(starts, np.random.default_rng(seed).spawn(CHAINS), strict=True)
         ]
         found = run_chains(chains, precision, MOST_ROUNDS, progress)
         if graph is not None:
-            found = replace(
-                found, probabilities=np.array([squareform(graph), ~squareform(graph)], float)
-            )
-        self._found, self.problems = found, found.problems
-        self._partials = np.concatenate(
-            [x for each in chains for x in each.partials[-found.rounds :]]
-        )
-        self._graphs = np.concatenate([x for each in chains for x in each.graphs[-found.rounds :]])
-
-    @property
-    def notes(self) -> list[str]:
-        """How many rows were used and dropped, and any doubts about the columns."""
-        return list(self._scatter.notes)
-
-    @property
-    def reliable(self) -> bool:
-        """Whether the chains agreed to the precision asked for."""
-        return not self.problems
+            links = squareform(graph)
+            found = replace(found, probabilities=np.array([links, ~links], float))
+        self.found, self.problems, self.reading = found, found.problems, scatter.notes
+        kept = slice(-found.rounds, None)
+        self._partials = np.concatenate([x for chain in chains for x in chain.partials[kept]])
+        self._graphs = np.concatenate([x for chain in chains for x in chain.graphs[kept]])
 
     @property
     def edges(self) -> pd.DataFrame:
         """The posterior probability of each edge."""
-        return self._matrix(self._found.probabilities[0].clip(0, 1))
+        return self._matrix(self.found.probabilities[0].clip(0, 1))
 
     @property
     def errors(self) -> pd.DataFrame:
         """The Monte Carlo standard errors of `edges`."""
-        return self._matrix(self._found.errors)
+        return self._matrix(self.found.errors)
 
     @property
     def log_bf(self) -> pd.DataFrame:
-        """Each edge's log inclusion Bayes factor. Posterior odds stop at a million to one."""
-        prior = squareform(self._priors, checks=False)
-        return self._matrix(np.subtract(*self._found.log_probabilities) - logit(prior))
+        """Each edge's log inclusion Bayes factor."""
+        return self._matrix(self.inclusion()["log_bf"].to_numpy())
 
     @property
     def partial_correlations(self) -> pd.DataFrame:
@@ -109,31 +91,40 @@ class Network(Displayed):
         return self._matrix(self._partials.mean(axis=0, dtype=float))
 
     @cached_property
-    def table(self) -> pd.DataFrame:
+    def table(self) -> pd.DataFrame:  # type: ignore[override]
         """A row a pair: its edge's probability, error, log_bf and verdict, and its averaged
         partial correlation with a 95% interval. A verdict needs a Bayes factor of 10."""
-        log_bf, names = squareform(self.log_bf), self._scatter.names
-        sure = [log_bf >= np.log(DECISIVE_BF), log_bf <= -np.log(DECISIVE_BF)]
-        partials = summarise_draws(pd.DataFrame(self._partials), 0.95)
+        log_bf, partials = self.inclusion()["log_bf"], self.estimates()
         columns = {
             "probability": squareform(self.edges),
-            "error": self._found.errors,
+            "error": self.found.errors,
             "log_bf": log_bf,
-            "verdict": np.select(sure, ["present", "absent"], "undecided"),
-            "partial_correlation": squareform(self.partial_correlations),
+            "verdict": verdicts(log_bf),
+            "partial_correlation": partials["mean"],
+            "lower": partials["lower"],
+            "upper": partials["upper"],
         }
-        ends = [names[side] for side in np.triu_indices(len(names), 1)]
-        table = pd.DataFrame(columns).join(partials[["lower", "upper"]].astype(float))
-        pairs = pd.MultiIndex.from_arrays(ends, names=["first", "second"])
-        return mark_unreliable(table.set_axis(pairs), self.reliable)
+        return self._flagged(pd.DataFrame(columns).set_axis(self._pairs))
 
-    @property
-    def draws(self) -> "xr.DataTree":
-        """Draws of `partial_correlation` for each pair of `table`, in ArviZ's format."""
-        pairs = {"pair": [f"{first}–{second}" for first, second in self.table.index]}
-        return as_arviz(
-            {"partial_correlation": self._partials}, {"partial_correlation": ["pair"]}, pairs
-        )
+    def inclusion(self, matched: bool = False) -> pd.DataFrame:
+        """A row an edge: its prior and posterior probability, log Bayes factor and error."""
+        prior, found = squareform(self._priors, checks=False), self.found
+        sides = np.log([prior, 1 - prior]), found.log_probabilities
+        return self._flagged(inclusion_table(self._terms, *sides, found.log_odds_errors))
+
+    def estimates(self, conditional: bool = False, level: float = 0.95) -> pd.DataFrame:
+        """A row an edge: its partial correlation. If `conditional`, in the graphs that have it."""
+        draws = pd.DataFrame(self._partials, columns=self._terms)
+        if not conditional:
+            return self._flagged(summarise_draws(draws, level))
+        present = [draws.loc[draws[edge] != 0, [edge]] for edge in draws]
+        rows = [summarise_draws(each, level) for each in present if len(each)]
+        return self._flagged(pd.concat(rows or [summarise_draws(draws, level)[:0]]))
+
+    def draws(self) -> DataTree:
+        """Draws of `partial_correlation` for each `pair`, averaged over graphs."""
+        name = "partial_correlation"
+        return as_arviz({name: self._partials}, {name: ["pair"]}, {"pair": self._terms})
 
     def graphs(self, count: int = 10) -> pd.DataFrame:
         """The most visited graphs: their visits, share of all visits, and number of edges.
@@ -154,29 +145,21 @@ class Network(Displayed):
 
     def given(self, graph: Any) -> "Network":
         """The posterior if one graph were known to be right, such as `graph()` or `edges > 0.5`."""
-        names = self._scatter.names
+        names = self.scatter.names
         links = np.array(graph.loc[names, names] if isinstance(graph, pd.DataFrame) else graph)
-        if (
-            links.shape != (len(names),) * 2
-            or (links != links.T).any()
-            or not np.isin(links, (0, 1)).all()
-        ):
-            raise ValueError(
-                f"A graph is a symmetric {len(names)} × {len(names)} matrix of 0 and 1."
-            )
+        size = len(names)
+        if links.shape != (size, size) or (links != links.T).any() or set(links.flat) - {0, 1}:
+            raise ValueError(f"A graph is a symmetric {size} × {size} matrix of 0 and 1.")
         fixed = np.ascontiguousarray(links.astype(bool) & ~np.eye(len(names), dtype=bool))
-        return Network(self._scatter, self.edge_prior, *self._settings, fixed)
+        return Network(self.scatter, self.edge_prior, *self._settings, fixed)
 
     def with_prior(self, edge_prior: EdgePrior) -> "Network":
         """The same analysis with another prior probability for each edge."""
-        return Network(self._scatter, edge_prior, *self._settings)
+        return Network(self.scatter, edge_prior, *self._settings)
 
-    def describe_edge_prior(self) -> str:
-        """State the prior probability of an edge."""
-        priors = squareform(self._priors, checks=False)
-        if np.ptp(priors) == 0:
-            return f"{priors[0]:.3g} for each edge"
-        return f"{priors.min():.3g} to {priors.max():.3g}, depending on the edge"
+    def with_scale(self, scale: float) -> "Network":
+        """The same analysis with the prior odds of each edge multiplied by `scale`."""
+        return self.with_prior(expit(logit(self._priors) + np.log(scale)))
 
     def centrality_draws(self, measure: str = "strength") -> pd.DataFrame:
         """Up to 1,000 draws of each node's "strength", "closeness" or "betweenness"."""
@@ -184,7 +167,7 @@ class Network(Displayed):
             raise ValueError(f"There is no measure {measure!r}. {suggest(measure, MEASURES)}")
         step = -(-len(self._partials) // CENTRALITY_DRAWS)
         values = [MEASURES[measure](squareform(each)) for each in self._partials[::step]]
-        return pd.DataFrame(values, columns=self._scatter.names, dtype=float)
+        return pd.DataFrame(values, columns=self.scatter.names, dtype=float)
 
     def centrality(self, measure: str = "strength", level: float = 0.95) -> pd.DataFrame:
         """A row a node: its centrality, and the probability that it is the most central."""
@@ -195,9 +178,9 @@ class Network(Displayed):
 
     @cached_property
     def _ranked(self) -> tuple[np.ndarray, np.ndarray]:
-        keys = self._graphs.view(f"V{self._graphs.shape[1]}")[:, 0]
-        _, first, visits = np.unique(keys, return_index=True, return_counts=True)
-        leaning = 2 * self._found.probabilities[0] - 1
+        first, which = distinct_rows(self._graphs)
+        visits = np.bincount(which)
+        leaning = 2 * self.found.probabilities[0] - 1
         nearness = np.array([self._unpack(self._graphs[row]) @ leaning for row in first])
         order = np.lexsort([-nearness, -visits])
         return self._graphs[first[order]], visits[order]
@@ -206,39 +189,7 @@ class Network(Displayed):
         return np.unpackbits(packed, count=self._partials.shape[1])
 
     def _matrix(self, upper: np.ndarray) -> pd.DataFrame:
-        return pd.DataFrame(squareform(upper), self._scatter.names, self._scatter.names)
-
-    def _summary(self) -> Summary:
-        table = self.table
-        top = table.iloc[np.argsort(-table["partial_correlation"].abs())[:EDGES_SHOWN]]
-        interval = "{partial_correlation:.2f} [{lower:.2f}, {upper:.2f}]".format_map
-        shown = pd.DataFrame(
-            {
-                "probability": top["probability"].map(format_probability),
-                "inclusion BF": [format_verdict(each, "for", "against") for each in top["log_bf"]],
-                "partial correlation [95%]": top.apply(interval, axis=1),
-            }
-        ).set_axis([f"{first}–{second}" for first, second in top.index])
-        counts = table["verdict"].value_counts()
-        verdicts = [
-            f"{counts.get(each, 0):,} {each}" for each in ("present", "undecided", "absent")
-        ]
-        notes = [
-            f"Of {len(table):,} possible edges, {', '.join(verdicts)}, by a Bayes factor of "
-            f"{DECISIVE_BF}. The {len(top)} strongest are shown; odds stop at a million to one.",
-            *self._scatter.notes,
-            f"Priors: G-Wishart(3, I), and {self.describe_edge_prior()}.",
-            f"{CHAINS} chains, {len(self._graphs):,} scans in all. Largest Monte Carlo error of an "
-            f"edge probability: {self._found.errors.max():.3f}.",
-        ]
-        title = f"Network of {len(self._scatter.names)} variables"
-        if self._is_fixed:
-            title, shown, notes = (
-                f"{title}, given one graph",
-                shown.iloc[:, -1:],
-                self._scatter.notes,
-            )
-        return Summary(title, [shown], notes, self.problems)
+        return pd.DataFrame(squareform(upper), self.scatter.names, self.scatter.names)
 
 
 def network(
@@ -250,9 +201,7 @@ def network(
     precision: float = 0.01,
     prior_only: bool = False,
     progress: bool = True,
-    participant: Participant = None,
-    missing: Missing = None,
-    duplicates: Duplicates = None,
+    **screening: Any,
 ) -> Network:
     """Ask which variables are related once all the others are allowed for, averaging over graphs.
 
@@ -269,15 +218,11 @@ def network(
         precision: Sampling goes on until no edge probability has a larger Monte Carlo error.
         prior_only: Ignore the values in the data, to see what the prior expects.
         progress: Whether to show a progress line.
-        participant: The column of people, whose rows are then averaged; or False if every row is
-            a different person, though some column seems to say otherwise.
-        missing: Codes for no value, such as [999]; or [] if there are none. See `screen`.
-        duplicates: Whether to "drop" or "keep" rows that look like copies of earlier ones.
+        **screening: `missing`, `duplicates` and `participant`, as for `screen`.
     """
-    scatter = read_scatter(data, columns, missing, duplicates, participant)
+    scatter = read_scatter(data, columns, **screening)
     if prior_only:
-        scatter = Scatter(scatter.names, 0 * scatter.products, 0, ["The prior alone: no data."])
-    root = int(np.random.default_rng(seed).integers(2**62))
-    result = Network(scatter, edge_prior, precision, root, progress)
+        scatter = replace(scatter, products=0 * scatter.products, df=0, notes=["Used no data."])
+    result = Network(scatter, edge_prior, precision, root_seed(seed), progress)
     warn_unreliable(result.problems)
     return result

@@ -11,7 +11,7 @@ import numpy as np
 from numba import njit
 from scipy.special import logit
 
-from manymodels.evidence.sweeping import sweep
+from manymodels.sampling.sweeping import sweep
 
 PRIOR_DF = 3.0
 SCANS_PER_DRAW = 4

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from manymodels.columns import (
+from manymodels.core.errors import InputError
+from manymodels.core.words import quote_all
+from manymodels.tables.columns import (
     check_frame,
     find_column,
     find_dependence,
@@ -14,12 +17,9 @@ from manymodels.columns import (
     listed,
     standardise,
 )
-from manymodels.display import quote_all
-from manymodels.errors import InputError
-from manymodels.screening.categories import is_likely_codes
-from manymodels.screening.copies import counts_the_rows
-from manymodels.screening.missing import Missing
-from manymodels.screening.screen import Duplicates, Participant, screen
+from manymodels.tables.screening.categories import is_likely_codes
+from manymodels.tables.screening.copies import counts_the_rows
+from manymodels.tables.screening.screen import Participant, screen
 
 type EdgePrior = float | np.ndarray | pd.DataFrame
 
@@ -28,20 +28,20 @@ MOST_VARIABLES = 150
 
 @dataclass(frozen=True, eq=False)
 class Scatter:
-    """The variables' names, their cross-products and degrees of freedom, and notes on them."""
+    """The variables' names, their cross-products and degrees of freedom, skews, and notes."""
 
     names: pd.Index
     products: np.ndarray
     df: int
+    skew: pd.Series
     notes: list[str]
 
 
 def read_scatter(
     data: pd.DataFrame,
     columns: Sequence[str] | None,
-    missing: Missing,
-    duplicates: Duplicates,
-    participant: Participant,
+    participant: Participant = None,
+    **settings: Any,
 ) -> Scatter:
     """Keep the complete rows, and standardise each column by its sample SD."""
     check_frame(data)
@@ -51,7 +51,7 @@ def read_scatter(
         raise InputError(f"A network takes 2 to {MOST_VARIABLES} variables; got {len(wanted):,}.")
     if columns is None:
         _check_all_are_variables(data, wanted)
-    frame = screen(data, wanted, missing=missing, duplicates=duplicates, participant=participant)
+    frame = screen(data, wanted, participant=participant, **settings)
     notes = frame.attrs.pop("notes")
     if len(frame) < 3:
         raise InputError(" ".join([f"There are {len(frame)} complete rows; 3 are needed.", *notes]))
@@ -64,7 +64,8 @@ def read_scatter(
     if lumpy := [name for name in frame if frame[name].value_counts().iloc[0] > 0.8 * len(frame)]:
         notes.append(f"Far from normal, with one value in over 80% of rows: {quote_all(lumpy)}.")
     notes.insert(0, f"Used {len(frame):,} rows, with each column standardised and taken as normal.")
-    return Scatter(frame.columns, correlation * (len(frame) - 1), len(frame) - 1, notes)
+    df, skew = len(frame) - 1, pd.DataFrame(scores, columns=frame.columns).skew()
+    return Scatter(frame.columns, correlation * df, df, skew, notes)
 
 
 def read_edge_prior(given: EdgePrior, names: pd.Index) -> np.ndarray:

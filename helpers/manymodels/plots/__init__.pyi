@@ -6,6 +6,7 @@ from .evidence import effect_size as effect_size
 from .evidence import inclusion as inclusion
 from .evidence import models as models
 from .evidence import robustness as robustness
+from .evidence import samples as samples
 from .evidence import sequential as sequential
 from .linear import cell_means as cell_means
 from .linear import coefficient as coefficient

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from manymodels.detection.hypotheses import HYPOTHESES, PROCESSES
-from manymodels.plots.style import MARKERS, axes_or_new, flag_unreliable, plain
+from manymodels.plots.style import axes_for, legend_beside, plain, series_style
 
 if TYPE_CHECKING:
     from manymodels.detection.result import Ensemble
@@ -21,33 +21,31 @@ def probabilities(result: "Ensemble | pd.DataFrame", ax: Axes | None = None) -> 
         result: An ensemble, or a table laid out like its `table`, whose rows are then averaged.
         ax: Where to draw.
     """
-    ax = axes_or_new(ax)
+    ax = axes_for(result, ax)
     if isinstance(result, pd.DataFrame):
         table, pooled = result, result.mean()
     else:
         table, pooled = result.table, result.probabilities
-        flag_unreliable(ax, result.reliable)
     columns = np.arange(table.shape[1])
     ax.bar(columns, pooled, width=0.8, color="0.87", label="ensemble", zorder=0)
     classes, scales = (list(table.index.unique(level)) for level in (0, 1))
     offsets = _dodge(len(table), 0.52)
     for (name, scale), row, offset in zip(table.index, table.to_numpy(), offsets, strict=True):
         k = classes.index(name)
+        label = f"{name}, {scale}" if isinstance(scale, str) else f"{name}, r = {scale:.2g}"
         ax.plot(
             columns + offset,
             row,
-            MARKERS[k % len(MARKERS)],
-            color=f"C{k}",
+            **series_style(k),
+            linestyle="",
             markerfacecolor=f"C{k}" if scale == scales[-1] else "white",
             clip_on=False,
-            label=plain(
-                f"{name}, {scale}" if isinstance(scale, str) else f"{name}, r = {scale:.2g}"
-            ),
+            label=plain(label),
         )
     ax.set_xticks(columns, [f"{name}\n{value:.2f}" for name, value in pooled.items()])
     ax.set(ylim=(0, 1), ylabel="Posterior probability")
     ax.set_xlabel("What differs, with its ensemble probability")
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    legend_beside(ax)
     return ax
 
 
@@ -72,38 +70,34 @@ def accuracy(result: "Ensemble", axes: np.ndarray | None = None) -> np.ndarray:
             x = np.arange(len(rows)) + offset
             ax.vlines(x, rows["lower95"], rows["upper95"], color=f"C{k}", linewidth=1)
             ax.vlines(x, rows["lower80"], rows["upper80"], color=f"C{k}", linewidth=2.5)
-            ax.plot(
-                x, rows["predicted"], MARKERS[k % len(MARKERS)], color=f"C{k}", label=plain(name)
-            )
+            ax.plot(x, rows["predicted"], **series_style(k), linestyle="", label=plain(name))
         x = np.arange(len(rows))
         ax.errorbar(
-            x + last, rows["observed"], rows["observed_se"], fmt="kx", linewidth=1, label="observed"
+            x + last, rows["observed"], rows["observed_se"], fmt="kx", lw=1, label="observed"
         )
         ax.set_xticks(x, [f"{plain(level)}\n{kind}" for level, kind in rows.index])
-        ax.set_title(f"What differs: {hypothesis}")
+        axes_for(result, ax).set_title(f"What differs: {hypothesis}")
         ax.set_ylabel("Proportion correct")
         ax.label_outer()
-        flag_unreliable(ax, result.reliable)
     ax.figure.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=4)
     return axes
 
 
 def effects(result: "Ensemble", conditional: bool = True, ax: Axes | None = None) -> Axes:
     """The median and 95% interval of each class's standardised effects (`Ensemble.effects`)."""
-    ax = axes_or_new(ax)
+    ax = axes_for(result, ax)
     table = result.effects(conditional)
     classes = list(result.weights.index)
     for k, (name, offset) in enumerate(zip(classes, _dodge(len(classes), 0.3), strict=True)):
         rows = table.xs(name).reindex(PROCESSES)
         y = np.arange(len(PROCESSES)) + offset
         ax.hlines(y, rows["lower"], rows["upper"], color=f"C{k}")
-        ax.plot(rows["median"], y, MARKERS[k % len(MARKERS)], color=f"C{k}", label=plain(name))
+        ax.plot(rows["median"], y, **series_style(k), linestyle="", label=plain(name))
     ax.axvline(0, color="0.6", linewidth=1, zorder=0)
     ax.set_yticks(range(len(PROCESSES)), PROCESSES)
-    first, second = map(plain, result.levels)
-    ax.set(ylim=(len(PROCESSES) - 0.5, -0.5), xlabel=f"Standardised effect, {first} minus {second}")
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
-    flag_unreliable(ax, result.reliable)
+    label = "Standardised effect, {} minus {}".format(*result.levels)
+    ax.set(ylim=(len(PROCESSES) - 0.5, -0.5), xlabel=plain(label, 50))
+    legend_beside(ax)
     return ax
 
 

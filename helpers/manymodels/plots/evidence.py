@@ -1,7 +1,6 @@
 """Figures for model sets and t-tests."""
 
 from collections.abc import Sequence
-from textwrap import fill
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,14 +8,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from manymodels.evidence.model_set import ModelSet
-from manymodels.plots.style import MARKERS, axes_or_new, flag_unreliable, label_rows, plain
+from manymodels.core.model_set import ModelSet
+from manymodels.core.result import Result
+from manymodels.linear.ttests import TTest
+from manymodels.plots.style import axes_for, label_rows, legend_beside, plain, series_style
 
 if TYPE_CHECKING:
     from manymodels.detection.result import Ensemble
-    from manymodels.linear.results import LinearModels
-    from manymodels.linear.ttests import TTest
-    from manymodels.meta.analysis import MetaAnalysis
 
 MOST_BARS = 12
 
@@ -31,34 +29,31 @@ def models(result: "ModelSet | Ensemble", ax: Axes | None = None) -> Axes:
         table = best.head(MOST_BARS) if len(best) > MOST_BARS else result.table
     else:
         table = pd.DataFrame({"prior": result.prior, "posterior": result.probabilities})
-    _bars(table, "Model probability", ax := axes_or_new(ax))
-    flag_unreliable(ax, result.reliable)
-    return ax
+    return _bars(table, "Model probability", axes_for(result, ax))
 
 
 def inclusion(
-    result: "ModelSet | Ensemble", ax: Axes | None = None, *, matched: bool = False
+    result: Result, ax: Axes | None = None, *, matched: bool = False, count: int | None = None
 ) -> Axes:
-    """Each term's posterior inclusion probability as a bar, and its prior one as a tick."""
-    table = result.inclusion(matched) if isinstance(result, ModelSet) else result.inclusion()
-    table = table.sort_values("posterior", ascending=False, kind="stable")
-    _bars(table, "Inclusion probability", ax := axes_or_new(ax, rows=len(table)))
-    flag_unreliable(ax, result.reliable)
-    return ax
+    """The posterior probability of the best `count` terms as bars, and the prior ones as ticks."""
+    table = result.inclusion(matched=matched)
+    table = table.sort_values("posterior", ascending=False, kind="stable").iloc[:count]
+    return _bars(table, "Inclusion probability", axes_for(result, ax, rows=len(table)))
 
 
-def _bars(table: pd.DataFrame, label: str, ax: Axes) -> None:
+def _bars(table: pd.DataFrame, label: str, ax: Axes) -> Axes:
     rows = np.arange(len(table))
     ax.barh(rows, table["posterior"], height=0.6, label="posterior")
     ax.vlines(table["prior"], rows - 0.4, rows + 0.4, color="black", linewidth=1.5, label="prior")
-    label_rows(ax, [fill(str(name), 60) for name in table.index])
+    label_rows(ax, table.index)
     ax.set(xlim=(0, 1), xlabel=label)
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    legend_beside(ax)
+    return ax
 
 
-def effect_size(test: "TTest", ax: Axes | None = None) -> Axes:
+def effect_size(test: TTest, ax: Axes | None = None) -> Axes:
     """The prior and posterior of δ under the effect model. Dots mark their heights at δ = 0."""
-    ax = axes_or_new(ax)
+    ax = axes_for(test, ax)
     lowest, highest = test.posterior.quantile([0.0005, 0.9995])
     margin = (max(highest, 0) - min(lowest, 0)) / 3
     overview = np.linspace(min(lowest, 0) - margin, max(highest, 0) + margin, 400)
@@ -71,18 +66,29 @@ def effect_size(test: "TTest", ax: Axes | None = None) -> Axes:
     if test.hypotheses.null:
         ax.axvspan(*test.hypotheses.null, color="0.9", zorder=0, label="null")
     else:
-        for density, colour in [
-            (test.posterior.prior_density, "0.45"),
-            (test.posterior.density, "C0"),
-        ]:
-            ax.plot(0, density(np.zeros(1)), "o", color=colour, clip_on=False)
+        ax.plot(0, test.posterior.prior_density(np.zeros(1)), "o", color="0.45", clip_on=False)
+        ax.plot(0, test.posterior.density(np.zeros(1)), "o", color="C0", clip_on=False)
     ax.set(xlabel="Effect size δ", ylabel="Density", ylim=(0, None))
     ax.legend()
     return ax
 
 
+def samples(test: TTest, ax: Axes | None = None) -> Axes:
+    """Histograms of the values that were tested. For pairs, those are the differences."""
+    ax, columns = axes_for(test, ax), test.samples.columns if test.samples else []
+    values = {column.name: column.to_numpy(dtype=float) for column in columns}
+    if test.kind == "Paired":
+        values = {"difference": np.subtract(*values.values())}
+    edges = np.histogram_bin_edges(np.concatenate(list(values.values())), "sturges").tolist()
+    for name, each in values.items():
+        ax.hist(each, edges, alpha=0.6, label=plain(name, 25))
+    ax.set(xlabel="Value", ylabel="Count")
+    ax.legend()
+    return ax
+
+
 def robustness(
-    test: "TTest | LinearModels | MetaAnalysis",
+    test: Result,
     scales: np.ndarray | None = None,
     ax: Axes | None = None,
     terms: Sequence[str] | None = None,
@@ -91,9 +97,9 @@ def robustness(
 
     Where there are several terms each has a curve, unless `terms` picks some.
     """
-    ax = axes_or_new(ax)
+    ax = axes_for(test, ax)
     curves = test.robustness(scales)
-    if isinstance(curves, pd.Series):
+    if isinstance(test, TTest):
         (line,) = ax.plot(curves.index, curves)
         ax.plot(test.scale, test.log_bf("effect"), "o", color=line.get_color())
         ax.set_xlabel("Scale of the prior on δ")
@@ -112,13 +118,13 @@ def robustness(
 def plot_columns(table: pd.DataFrame, ax: Axes) -> None:
     """A curve for each column, told apart by marker as well as colour."""
     for index, (name, curve) in enumerate(table.items()):
-        ax.plot(curve, marker=MARKERS[index % len(MARKERS)], markersize=4, label=plain(name))
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), ncols=1 + table.shape[1] // 16)
+        ax.plot(curve, **series_style(index), markersize=4, label=plain(name, 30))
+    legend_beside(ax, ncols=1 + table.shape[1] // 16)
 
 
-def sequential(test: "TTest", ax: Axes | None = None) -> Axes:
+def sequential(test: TTest, ax: Axes | None = None) -> Axes:
     """The Bayes factor as the observations came in."""
-    ax = axes_or_new(ax)
+    ax = axes_for(test, ax)
     curve = test.sequential()
     ax.plot(curve.index, curve, marker="o" if len(curve) < 40 else "", markersize=4)
     ax.set_xlabel("Number of observations")
@@ -135,9 +141,8 @@ def bayes_factor_axis(ax: Axes, label: str = "Bayes factor for an effect") -> Ax
         above_one = np.log([3, 10, 30, 100, 300, 1e3, 3e3, 1e4, 3e4, 1e5])
         ticks = np.concatenate([-above_one, [0], above_one])
     else:
-        ticks = np.log(10) * np.array(
-            MaxNLocator(7, integer=True).tick_values(*np.divide([lower, upper], np.log(10)))
-        )
+        powers = MaxNLocator(7, integer=True).tick_values(lower / np.log(10), upper / np.log(10))
+        ticks = np.log(10) * np.array(powers)
     ax.set_yticks(ticks)
     ax.yaxis.set_major_formatter(FuncFormatter(_tick_text))
     ax.set(ylim=(lower, upper), ylabel=label)

@@ -17,7 +17,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from PIL import Image
 
-from manymodels.progress import Progress
+from manymodels.core.progress import track
 
 MOST_FRAMES = 200
 DOTS_PER_INCH = 150
@@ -94,14 +94,11 @@ def interact(draw: Callable[..., object], **sliders: Slider | Iterable[Any]) -> 
             f"Give one or more sliders, with up to {MOST_FRAMES} combinations of values; "
             f"these {len(controls)} have {total:,}."
         )
-    frames = []
+    settings = [dict(zip(sliders, x, strict=True)) for x in product(*(c.values for c in controls))]
     # Start the backend first: if it started under ioff, a notebook would show no later figure.
     plt.close(plt.figure())
-    with Progress(show=True) as line, plt.ioff():
-        line.step("Drawing")
-        for values in product(*(control.values for control in controls)):
-            frames.append(_draw_frame(draw, dict(zip(sliders, values, strict=True))))
-            line.update(len(frames), total)
+    with plt.ioff():
+        frames = [_draw_frame(draw, arguments) for arguments in track(settings, "Drawing")]
     return InteractiveFigure(controls, frames)
 
 

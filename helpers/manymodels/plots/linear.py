@@ -1,7 +1,6 @@
 """Figures for ANOVA and regression."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,22 +8,19 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from manymodels.linear.results import RESERVED, LinearModels
-from manymodels.plots.style import MARKERS, axes_or_new, flag_unreliable, label_rows, plain
-
-if TYPE_CHECKING:
-    from manymodels.linear.anovas import Anova
+from manymodels.linear.anovas import Anova
+from manymodels.linear.results import LinearModels, variable_name
+from manymodels.plots.style import axes_for, label_rows, legend_beside, plain, series_style, shorten
 
 
 def model_size(result: LinearModels, ax: Axes | None = None) -> Axes:
     """The prior and posterior probability of each number of terms."""
-    ax, sizes = axes_or_new(ax), result.model_sizes()
+    ax, sizes = axes_for(result, ax), result.model_sizes()
     ax.bar(sizes.index, sizes["posterior"], label="posterior")
     ax.plot(sizes.index, sizes["prior"], "k.--", linewidth=1, label="prior")
     ax.set(xlabel="Terms in the model", ylabel="Probability")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.legend()
-    flag_unreliable(ax, result.reliable)
     return ax
 
 
@@ -32,7 +28,7 @@ def model_matrix(result: LinearModels, count: int = 50, ax: Axes | None = None) 
     """Which terms the best models hold. A model is a column as wide as its probability."""
     order = result.inclusion()["posterior"].sort_values(ascending=False, kind="stable").index
     holds = result.top_terms(count)[order].to_numpy().T
-    ax = axes_or_new(ax, rows=len(order))
+    ax = axes_for(result, ax, rows=len(order))
     edges = np.append(0, result.top(count)["posterior"].cumsum())
     colours = ListedColormap(["#eeeeee", "C0"])
     rows = np.arange(len(order) + 1) - 0.5
@@ -40,8 +36,7 @@ def model_matrix(result: LinearModels, count: int = 50, ax: Axes | None = None) 
     label_rows(ax, order)
     ax.set_xlabel(f"Cumulative probability of the best {holds.shape[1]} models")
     key = [Patch(color="C0", label="in"), Patch(color="#eeeeee", label="out")]
-    ax.legend(handles=key, loc="upper left", bbox_to_anchor=(1, 1))
-    flag_unreliable(ax, result.reliable)
+    legend_beside(ax, handles=key)
     return ax
 
 
@@ -50,8 +45,8 @@ def coefficient(result: LinearModels, term: str, ax: Axes | None = None) -> Axes
 
     For a factor there is a hump for each level.
     """
-    ax = axes_or_new(ax)
-    name = term + "_effect" * (term in RESERVED)
+    ax = axes_for(result, ax)
+    name = variable_name(term)
     draws = result.draws(name, size=20_000, seed=0)["posterior"][name].to_numpy()[0]
     included = result.inclusion()["posterior"][term]
     for index, values in enumerate(draws.reshape(len(draws), -1).T):
@@ -61,38 +56,40 @@ def coefficient(result: LinearModels, term: str, ax: Axes | None = None) -> Axes
             ax.stairs(heights, edges, fill=True, alpha=0.6, color=f"C{index}")
     ax.plot([0, 0], [0, 1 - included], color="black", marker="o", markevery=[1], clip_on=False)
     ax.set(xlabel=f"Effect of {plain(term)}", ylabel="Probability", ylim=(0, 1.02))
-    flag_unreliable(ax, result.reliable)
     return ax
 
 
 def residuals(result: LinearModels, ax: Axes | None = None) -> Axes:
     """Residuals against fitted values, to look for curves, fans and outliers."""
-    ax, table = axes_or_new(ax), result.residuals()
+    ax, table = axes_for(result, ax), result.residuals()
     ax.plot(table["fitted"], table["residual"], ".", alpha=0.6, rasterized=True)
     ax.axhline(0, color="0.6", linewidth=1, zorder=0)
-    ax.set(xlabel=f"Fitted {plain(result.design.outcome)}", ylabel="Residual")
+    ax.set(xlabel=f"Fitted {plain(result.design.outcome, 60)}", ylabel="Residual")
     return ax
 
 
-def cell_means(result: "Anova", factors: str | Sequence[str] = (), ax: Axes | None = None) -> Axes:
+def cell_means(result: Anova, factors: str | Sequence[str] = (), ax: Axes | None = None) -> Axes:
     """Model-averaged means with 95% intervals. Crosses are the observed means.
 
     The first factor runs along the axis, and each combination of the others has a line.
     """
-    ax, table = axes_or_new(ax), result.cell_means(factors)
+    ax, table = axes_for(result, ax), result.cell_means(factors)
     along, *others = map(str, table.index.names)
     levels = table.index.unique(0)
     lines = list(table.groupby(others, sort=False)) if others else [((), table)]
     for index, (key, line) in enumerate(lines):
         x = np.arange(len(levels)) + (index - (len(lines) - 1) / 2) * 0.25 / len(lines)
-        colour, marker = f"C{index}", MARKERS[index % len(MARKERS)]
-        label = plain(", ".join(map(str, key)))
-        ax.plot(x, line["mean"], marker=marker, color=colour, linewidth=1.2, label=label)
-        ax.vlines(x, line["lower"], line["upper"], color=colour)
-        ax.plot(x + 0.035, line["observed"], "x", color=colour)
-    ax.set_xticks(range(len(levels)), [plain(level) for level in levels])
-    ax.set(xlabel=plain(along), ylabel=plain(result.design.outcome), xlim=(-0.5, len(levels) - 0.5))
+        style, label = series_style(index), plain(", ".join(map(str, key)), 20)
+        ax.plot(x, line["mean"], **style, linewidth=1.2, label=label)
+        ax.vlines(x, line["lower"], line["upper"], color=style["color"])
+        ax.plot(x + 0.035, line["observed"], "x", color=style["color"])
+    room = (48 if others else 64) // len(levels)  # Characters that fit under each level.
+    if max(len(word) for level in levels for word in f"{level} .".split()) <= room:
+        ax.set_xticks(range(len(levels)), [plain(level, room) for level in levels])
+    else:
+        ax.set_xticks(range(len(levels)), [shorten(x, 24) for x in levels], rotation=40, ha="right")
+    outcome = plain(result.design.outcome, 30)
+    ax.set(xlabel=plain(along, 60), ylabel=outcome, xlim=(-0.5, len(levels) - 0.5))
     if others:
-        ax.legend(title=plain(", ".join(others)), loc="upper left", bbox_to_anchor=(1, 1))
-    flag_unreliable(ax, result.reliable)
+        legend_beside(ax, title=plain(", ".join(others), 20))
     return ax

@@ -1,43 +1,35 @@
 """Figures for meta-analyses."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from manymodels.display import format_verdict
+from manymodels.core.words import format_verdict
+from manymodels.meta.account import MOST_LABELLED
+from manymodels.meta.analysis import MetaAnalysis
 from manymodels.plots.evidence import bayes_factor_axis, plot_columns
-from manymodels.plots.style import axes_or_new, label_rows
-
-if TYPE_CHECKING:
-    from manymodels.meta.analysis import MetaAnalysis
-
-MOST_LABELLED = 100
+from manymodels.plots.style import axes_for, label_rows
 
 
-def forest(result: "MetaAnalysis", ax: Axes | None = None) -> Axes:
+def forest(result: MetaAnalysis, ax: Axes | None = None, studies: slice = slice(None)) -> Axes:
     """Each study's posterior and Bayes factor, then those of the two models and their average.
 
     Intervals assume an effect of either sign. Bayes factors are for the direction tested. With
-    over 100 studies, the studies are not labelled.
+    over 108 studies, they are not labelled. `studies` picks the rows to show.
     """
-    studies, either = result.studies(), result.with_prior(alternative="two-sided")
-    pooled = {
-        f"{kind.capitalize()} effect{'s' * (kind == 'random')}": (
-            either.estimates(model=f"effect {kind}").loc["delta"],
-            result.log_bf(f"effect {kind}", f"null {kind}"),
-        )
-        for kind in ("fixed", "random")
-    }
+    either, pooled = result.with_prior(alternative="two-sided"), {}
+    for name, kind in [("Fixed effect", "fixed"), ("Random effects", "random")]:
+        log_bf = result.log_bf(f"effect {kind}", f"null {kind}")
+        pooled[name] = either.estimates(model=f"effect {kind}").loc["delta"], log_bf
     pooled["Averaged"] = either.estimates(True).loc["delta"], result.inclusion()["log_bf"]["effect"]
     totals = pd.DataFrame({name: {**row, "log_bf": bf} for name, (row, bf) in pooled.items()}).T
-    table = pd.concat([studies, totals])
-    squeezed = len(studies) > MOST_LABELLED
-    height = 30 if squeezed else len(studies)
-    y = np.append(np.linspace(0, height - 1, len(studies)), height + 0.5 + np.arange(3))
-    ax = axes_or_new(ax, rows=height + 4)
+    shown = result.studies()[studies]
+    table = pd.concat([shown, totals])
+    squeezed = len(shown) > MOST_LABELLED
+    height = 30 if squeezed else len(shown)
+    y = np.append(np.linspace(0, height - 1, len(shown)), height + 0.5 + np.arange(3))
+    ax = axes_for(result, ax, rows=height + 4)
     for rows, colour, marker in [(slice(-3), "C0", "o"), (slice(-3, None), "black", "D")]:
         part = table.iloc[rows]
         ax.hlines(y[rows], part["lower"], part["upper"], color=colour, linewidth=1.3)
@@ -47,7 +39,7 @@ def forest(result: "MetaAnalysis", ax: Axes | None = None) -> Axes:
     label_rows(ax, table.index[named], y[named])
     ax.set(xlabel="Effect size δ", ylim=(y[-1] + 0.7, -0.7))
     right = ax.secondary_yaxis("right")
-    verdicts = [format_verdict(each, "for", "against") for each in table["log_bf"].iloc[named]]
+    verdicts = [format_verdict(each) for each in table["log_bf"].iloc[named]]
     right.set_yticks(y[named], verdicts)
     right.set_ylabel("Bayes factor for an effect")
     right.tick_params(length=0)
@@ -55,9 +47,9 @@ def forest(result: "MetaAnalysis", ax: Axes | None = None) -> Axes:
     return ax
 
 
-def funnel(result: "MetaAnalysis", ax: Axes | None = None) -> Axes:
+def funnel(result: MetaAnalysis, ax: Axes | None = None) -> Axes:
     """Each estimate against its standard error. Inside the shading, p > .05 (two-sided)."""
-    ax, studies = axes_or_new(ax), result.data
+    ax, studies = axes_for(result, ax), result.data
     widest = 1.08 * studies["se"].max()
     ax.fill([0, -1.96 * widest, 1.96 * widest], [0, widest, widest], color="0.92", zorder=0)
     ax.plot(studies["effect"], studies["se"], "o", markersize=4.5, alpha=0.8)
@@ -65,9 +57,9 @@ def funnel(result: "MetaAnalysis", ax: Axes | None = None) -> Axes:
     return ax
 
 
-def cumulative(result: "MetaAnalysis", ax: Axes | None = None) -> Axes:
+def cumulative(result: MetaAnalysis, ax: Axes | None = None) -> Axes:
     """Both inclusion Bayes factors as the studies came in."""
-    ax = axes_or_new(ax)
+    ax = axes_for(result, ax)
     plot_columns(result.cumulative(), ax)
     ax.set_xlabel("Number of studies")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))

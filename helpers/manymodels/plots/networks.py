@@ -1,6 +1,6 @@
 """Figures for networks."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -8,23 +8,21 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap
 
-from manymodels.plots.style import COLOURS, axes_or_new, flag_unreliable, label_rows, plain
-
-if TYPE_CHECKING:
-    from manymodels.networks.analysis import Network
+from manymodels.networks.analysis import Network
+from manymodels.plots.style import COLOURS, axes_for, label_rows, shorten
 
 POSITIVE, NEGATIVE = COLOURS["blue"], COLOURS["orange"]
 
 
 def network_matrix(
-    result: "Network",
+    result: Network,
     show: Literal["edges", "partial_correlations"] = "edges",
     ax: Axes | None = None,
 ) -> Axes:
     """The edge probabilities, or the averaged partial correlations, as a matrix."""
     if show not in ("edges", "partial_correlations"):
         raise ValueError(f'show must be "edges" or "partial_correlations"; got {show!r}.')
-    ax = ax or plt.subplots(figsize=(6, 5))[1]
+    ax = axes_for(result, ax, square=True)
     if show == "edges":
         matrix, label = result.edges, "Probability of an edge"
         image = ax.imshow(matrix, cmap="Greys", vmin=0, vmax=1)
@@ -33,20 +31,19 @@ def network_matrix(
         colours = LinearSegmentedColormap.from_list("signed", [NEGATIVE, "white", POSITIVE])
         limit = np.ceil(10 * matrix.abs().to_numpy().max() + 0.01) / 10
         image = ax.imshow(matrix, cmap=colours, vmin=-limit, vmax=limit)
-    names, size = [plain(name) for name in matrix], _font_size(ax, len(matrix))
+    names, size = [shorten(name, 24) for name in matrix], _font_size(ax, len(matrix))
     ax.set_xticks(range(len(names)), names, rotation=90, fontsize=size)
     ax.set_yticks(range(len(names)), names, fontsize=size)
     ax.tick_params(length=0)
     ax.spines[:].set_visible(True)
     plt.colorbar(image, ax=ax, label=label, shrink=0.7)
-    flag_unreliable(ax, result.reliable)
     return ax
 
 
-def network(result: "Network", ax: Axes | None = None) -> Axes:
+def network(result: Network, ax: Axes | None = None) -> Axes:
     """The variables round a circle. A line is as thick as its averaged partial correlation and as
     solid as its edge is probable; positive ones are blue, negative ones orange and dashed."""
-    ax = ax or plt.subplots(figsize=(5, 5))[1]
+    ax = axes_for(result, ax, square=True)
     names, table = result.edges.index, result.table
     angles = np.pi / 2 - 2 * np.pi * np.arange(len(names)) / len(names)
     points = np.column_stack([np.cos(angles), np.sin(angles)])
@@ -63,22 +60,22 @@ def network(result: "Network", ax: Axes | None = None) -> Axes:
     for name, (x, y) in zip(names, points, strict=True):
         side = "center" if abs(x) < 0.1 else "left" if x > 0 else "right"
         size = _font_size(ax, len(names) / 2)
-        ax.text(1.05 * x, 1.1 * y, plain(name), ha=side, va="center", fontsize=size)
+        ax.text(1.05 * x, 1.1 * y, shorten(name, 18), ha=side, va="center", fontsize=size)
     ax.set(xlim=(-1.25, 1.25), ylim=(-1.2, 1.2), aspect="equal")
     ax.set_axis_off()
-    flag_unreliable(ax, result.reliable)
     return ax
 
 
-def centrality(result: "Network", measure: str = "strength", ax: Axes | None = None) -> Axes:
-    """Each node's centrality, with its 95% interval, most central first."""
-    table = result.centrality(measure).sort_values("mean", ascending=False)
-    ax = axes_or_new(ax, rows=len(table))
+def centrality(
+    result: Network, measure: str = "strength", ax: Axes | None = None, count: int | None = None
+) -> Axes:
+    """The centrality of the `count` most central nodes, or of all, with 95% intervals."""
+    table = result.centrality(measure).sort_values("mean", ascending=False).iloc[:count]
+    ax = axes_for(result, ax, rows=len(table))
     ax.hlines(range(len(table)), table["lower"], table["upper"], color="C0", linewidth=1.3)
     ax.plot(table["mean"], range(len(table)), "o", color="C0", markersize=4.5)
     label_rows(ax, table.index)
     ax.set_xlabel(measure.capitalize())
-    flag_unreliable(ax, result.reliable)
     return ax
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from manymodels.plots.style import axes_or_new, plain
+from manymodels.plots.style import axes_for, plain
 
 if TYPE_CHECKING:
     from manymodels.detection.classes import ModelClass
@@ -27,7 +27,7 @@ def roc(
             {"sdt": 1.5, "threshold": 0.55}. Its curve is traced by varying the bias.
         ax: Where to draw.
     """
-    ax = axes_or_new(ax)
+    ax = axes_for(None, ax)
     ax.plot([0, 1], [0, 1], color="0.75", linewidth=1, zorder=0)
     for given, discriminability in (curves or {}).items():
         # Imported here so that drawing points does not wait for PyMC.
@@ -39,9 +39,8 @@ def roc(
             raise ValueError(
                 f"Class {theory.name!r} has no discriminability of {discriminability}."
             )
-        hit, false_alarm = theory.predict(
-            np.interp(discriminability, natural, unbounded), unbounded
-        )
+        parameter = np.interp(discriminability, natural, unbounded)
+        hit, false_alarm = theory.predict(parameter, unbounded)
         ax.plot(false_alarm, hit, label=plain(theory.name), clip_on=False)
     if points is not None:
         rates = points["false_alarm_rate"], points["hit_rate"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from pathlib import Path
+from textwrap import fill
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -27,26 +28,44 @@ def use_style() -> None:
     plt.rcParams["axes.prop_cycle"] = cycler(color=list(COLOURS.values()))
 
 
-def axes_or_new(ax: Axes | None, rows: int | None = None) -> Axes:
-    """The given axes, or those of a new figure, tall enough for some labelled rows."""
-    size = None if rows is None else (plt.rcParams["figure.figsize"][0], 1.1 + 0.2 * rows)
-    return plt.subplots(figsize=size, layout="constrained")[1] if ax is None else ax
+def axes_for(result: Any, ax: Axes | None, rows: int | None = None, square: bool = False) -> Axes:
+    """The given axes or new ones, tall enough for some rows, and stamped if the result failed."""
+    if ax is None:
+        width, height = plt.rcParams["figure.figsize"]
+        height = 5 if square else height if rows is None else 1.1 + 0.2 * rows
+        ax = plt.subplots(
+            figsize=(min(width, 6) if square else width, height), layout="constrained"
+        )[1]
+    if not getattr(result, "reliable", True):
+        ax.text(
+            0.5, 0.97, "unreliable", color="#b3261e", ha="center", va="top", transform=ax.transAxes
+        )
+    return ax
+
+
+def series_style(index: int) -> dict[str, Any]:
+    """A colour and a marker, so that series can be told apart in black and white too."""
+    return {"color": f"C{index}", "marker": MARKERS[index % len(MARKERS)]}
+
+
+def legend_beside(ax: Axes, **options: Any) -> None:
+    """Put the legend where it covers nothing."""
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), **options)
 
 
 def label_rows(ax: Axes, labels: Collection[object], rows: Any = None) -> None:
     """Name the rows of a chart, from the top down."""
-    ax.set_yticks(range(len(labels)) if rows is None else rows, [plain(each) for each in labels])
+    ax.set_yticks(range(len(labels)) if rows is None else rows, [shorten(each) for each in labels])
     ax.set_ylim(len(labels) - 0.5, -0.5)
 
 
-def plain(label: object) -> str:
-    """A user's label, safe from being read as a formula."""
-    return str(label).replace("$", r"\$")
+def plain(label: object, width: int = 1000) -> str:
+    """A user's label, safe from being read as a formula, on lines of up to `width` characters."""
+    printable = "".join(letter if letter.isprintable() else " " for letter in str(label))
+    return fill(printable, width).replace("$", r"\$")
 
 
-def flag_unreliable(ax: Axes, reliable: bool) -> None:
-    """Stamp a figure that rests on a failed estimate."""
-    if not reliable:
-        ax.text(
-            0.5, 0.97, "unreliable", color="#b3261e", ha="center", va="top", transform=ax.transAxes
-        )
+def shorten(label: object, most: int = 40) -> str:
+    """The same on one line, without its middle if it is long."""
+    text = str(label)
+    return plain(text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}")

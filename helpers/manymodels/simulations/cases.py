@@ -11,11 +11,11 @@ import pymc as pm
 from pymc.math import invprobit
 from scipy import stats
 
+from manymodels.core.evidence import UnreliableWarning
 from manymodels.detection.classes import SDT, THRESHOLD, ModelClass
 from manymodels.detection.hypotheses import DIFFERS, HYPOTHESES
 from manymodels.detection.pooling import ensemble
 from manymodels.detection.simulation import simulate
-from manymodels.evidence.estimate import UnreliableWarning
 from manymodels.linear.anovas import anova
 
 CASES = {"anova": 600, "sdt": 120, "threshold": 120, "robustness": 180}

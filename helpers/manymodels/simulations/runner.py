@@ -7,7 +7,7 @@ from pathlib import Path
 import joblib
 import pandas as pd
 
-from manymodels.progress import Progress
+from manymodels.core.progress import track
 from manymodels.simulations.cases import CASES, run_case
 
 
@@ -26,13 +26,10 @@ def run_all(folder: str | PathLike[str], cases: Mapping[str, int] = CASES) -> pd
     # By case number, so that an interrupted run has some of every study.
     wanted = sorted((key for key in files if not files[key].exists()), key=lambda key: key[1])
     jobs = joblib.Parallel(return_as="generator")(joblib.delayed(run_case)(*key) for key in wanted)
-    with Progress(show=True) as line:
-        line.step("Simulating")
-        for done, (key, table) in enumerate(zip(wanted, jobs, strict=True), start=1):
-            # Renamed once whole, so that an interruption cannot leave half a case.
-            table.to_csv(partial := files[key].with_suffix(".partial"), index=False)
-            partial.replace(files[key])
-            line.update(done, len(wanted))
+    for key, table in zip(track(wanted, "Simulating"), jobs, strict=True):
+        # Renamed once whole, so that an interruption cannot leave half a case.
+        table.to_csv(partial := files[key].with_suffix(".partial"), index=False)
+        partial.replace(files[key])
     return pd.concat(
         [pd.read_csv(file, keep_default_na=False) for file in files.values()], ignore_index=True
     )

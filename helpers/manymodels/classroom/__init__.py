@@ -1,0 +1,1 @@
+"""The notebooks as readers get them: copies, checks and feedback on exercises."""

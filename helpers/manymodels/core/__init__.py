@@ -1,0 +1,1 @@
+"""What every analysis shares. It needs no sampler, and draws no figures."""

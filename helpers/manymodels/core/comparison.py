@@ -1,0 +1,86 @@
+"""The account of any set of models."""
+
+import pandas as pd
+
+from manymodels.core.account import Account
+from manymodels.core.exhibits import Exhibit, Figure, Table, tabulate_inclusion, tabulate_models
+from manymodels.core.words import count_of, format_estimate, format_probability, join_words
+
+MODELS_SHOWN = 10
+CITATIONS = {
+    "bridge sampling": "Meng & Wong, 1996",
+    "Warp-III bridge sampling": "Meng & Schilling, 2002",
+    "SMC": "Del Moral et al., 2006",
+    "Savage–Dickey": "Wagenmakers et al., 2010",
+}
+
+
+class Comparison(Account):
+    """The account of a `ModelSet`. Those of particular analyses build on it."""
+
+    def title(self) -> str:
+        return self.result.title
+
+    def approach(self) -> str:
+        used = {each.method for each in self.result.evidence.values()}
+        methods = [f"{name} ({source})" for name, source in CITATIONS.items() if name in used]
+        how = f", found by {join_words(methods)}" if methods else ""
+        models = count_of(len(self.result.names), "model")
+        return f"We compared {models} by their marginal likelihoods (Hinne et al., 2020){how}."
+
+    def assumptions(self) -> list[str]:
+        prior = self.result.table["prior"].map("{:.3g}".format)
+        shares = [f"{share} for {name}" for name, share in prior.items()]
+        stated = "equal" if prior.nunique() == 1 else join_words(shares)
+        return [f"The models' prior probabilities were {stated}.", *self.precision()]
+
+    def precision(self) -> list[str]:
+        """A sentence on the largest numerical error, if there is any."""
+        error = self.result.largest_error
+        return [f"No Bayes factor had a numerical error above {error:.2%}."] if error else []
+
+    def overview(self) -> list[str]:
+        effects = self.sizes.head(MODELS_SHOWN)
+        sizes = [f"{name} was {format_estimate(row)}" for name, row in effects.iterrows()]
+        if not sizes:
+            return [self.best_models()]
+        return [self.best_models(), f"In the models that had them, {'; '.join(sizes)}."]
+
+    def best_models(self) -> str:
+        """A sentence on the three most probable models."""
+        best = self.result.top(3)["posterior"].map(format_probability)
+        first, *others = (f"“{name}” ({probability})" for name, probability in best.items())
+        ahead = f", ahead of {join_words(others)}" if others else ""
+        return f"The model with the highest posterior probability was {first}{ahead}."
+
+    def claim(self, term: str) -> str:
+        if self.result.terms is not None:
+            return super().claim(term)
+        others = [f"“{name}”" for name in self.result.names if name != term]
+        return (
+            f"the model “{term}”, compared with {others[0] if len(others) == 1 else 'the others'}"
+        )
+
+    def tables(self) -> list[Table]:
+        result = self.result
+        models = tabulate_models(result.table, result.reference)
+        if result.terms is None or len(result.term_names) == 1:
+            return [models]
+        return [models, tabulate_inclusion(result.inclusion())]
+
+    def evidence(self) -> list[Exhibit]:
+        figure = Figure("models", "Prior and posterior probabilities of the models")
+        return [figure, self.estimates("The parameters")] if len(self.sizes) else [figure]
+
+    def alternatives(self) -> dict[str, pd.Series]:
+        if self.result.rebuild:
+            return super().alternatives() | self.matched()
+        if len(self.result.term_names) < 2:
+            return {}
+        return self.at_other_scales("prior odds of each term") | self.matched()
+
+    def matched(self) -> dict[str, pd.Series]:
+        """One more of the `alternatives`, where there are interactions."""
+        if not self.result.parts.any():
+            return {}
+        return {"across matched models": self.result.inclusion(matched=True)["log_bf"]}

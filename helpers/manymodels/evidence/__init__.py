@@ -1,1 +1,0 @@
-"""The evidence core: one marginal likelihood, and one set of models."""

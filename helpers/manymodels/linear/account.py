@@ -1,0 +1,215 @@
+"""The accounts of an ANOVA and of a regression."""
+
+import numpy as np
+import pandas as pd
+
+from manymodels.core.comparison import MODELS_SHOWN, Comparison
+from manymodels.core.exhibits import Exhibit, Figure, Table, tabulate_inclusion, tabulate_models
+from manymodels.core.words import count_of, format_estimate, format_number, join_words
+
+MOST_CELLS = 60
+RESIDUALS = Figure(
+    "residuals",
+    "Residuals against fitted values",
+    "The models assume normal errors with one variance, so the points should form a level band. A "
+    "curve, a fan or a far-off point is a reason for doubt. Any effects of people are in the fit.",
+)
+
+
+class LinearAccount(Comparison):
+    """What the two share. See `Account`."""
+
+    def __init__(self, result: object) -> None:
+        super().__init__(result)
+        self.design, self.space = self.result.design, self.result.space
+        self.factors = self.design.factors_of(self.design.variables)
+        self.covariates = [name for name in self.design.variables if name not in self.factors]
+        self.terms = dict(zip(self.space.names, self.design.terms, strict=True))
+
+    def averaged(self) -> str:
+        """The start of the `approach`."""
+        count = self.space.count
+        models = (
+            f"{count:,}" if count < 10**9 else f"all subsets of {len(self.space.free)} terms as"
+        )
+        return (
+            f"We averaged over {models} linear models of {self.design.outcome} (Hinne et al., 2020)"
+        )
+
+    def sample(self) -> list[str]:
+        people = self.design.people
+        source = "" if people is None else f" from {people.nunique():,} people"
+        notes = [f"There were {count_of(len(self.design.frame), 'observation')}{source}."]
+        factors = [f"{name} ({_list_levels(levels)})" for name, levels in self.factors.items()]
+        for kind, names in [("factor", factors), ("covariate", self.covariates)]:
+            if names:
+                notes.append(f"The {kind}{'s were' if names[1:] else ' was'} {join_words(names)}.")
+        return notes
+
+    def assumptions(self) -> list[str]:
+        prior = self.space.prior
+        if not isinstance(prior, str):
+            prior = f"beta-binomial{tuple(prior)}" if np.ndim(prior) else f"Bernoulli({prior})"
+        notes = [f"The prior over models was {prior}."]
+        if kept := np.compress(self.space.kept, self.space.names).tolist():
+            notes.append(f"Every model, even the null, held {join_words(kept)}.")
+        return notes
+
+    def overview(self) -> list[str]:
+        return [self.best_models()]
+
+    def claim(self, term: str) -> str:
+        names = self.terms[term]
+        return f"an interaction of {join_words(names)}" if names[1:] else f"an effect of {term}"
+
+    def size(self, term: str) -> str:
+        names, what = self.terms[term], self.design.outcome
+        factors = self.design.factors_of(names)
+        effects = self.sizes.loc[self.design.effect_names(names)]
+        if covariates := [name for name in names if name not in factors]:
+            what = f"the slope of {what} on {' × '.join(covariates)}"
+        if not factors:
+            return f"Assuming the effect, {what} was {format_estimate(effects.iloc[0])}."
+        if len(effects) > 2 ** len(factors):
+            lowest, highest = (
+                f"{cell.removeprefix(term)[1:-1]} ({format_estimate(effects.loc[cell])})"
+                for cell in effects["median"].agg(["idxmin", "idxmax"])
+            )
+            baseline = "what the simpler terms predict" if names[1:] else "the mean of all levels"
+            return (
+                f"Assuming the effect, and relative to {baseline}, {what} was lowest for {lowest} "
+                f"and highest for {highest}."
+            )
+        *others, (first, second) = factors.values()
+        for one, another in others:
+            what = f"the difference in {what} ({one} minus {another})"
+        # Two levels' effects are equal and opposite, so each factor doubles the contrast.
+        contrasts = effects.iloc[:2] * 2 ** len(factors)
+        if contrasts["median"].iloc[0] < 0:
+            first, second, contrasts = second, first, contrasts[::-1]
+        amount = format_estimate(contrasts.iloc[0])
+        return f"Assuming the effect, {what} was higher for {first} than for {second} by {amount}."
+
+    def tables(self) -> list[Table]:
+        title = f"The {MODELS_SHOWN} most probable models"
+        if self.space.count <= MODELS_SHOWN:
+            title = "The models"
+        models = tabulate_models(self.result.top(), "null", title)
+        return [models, tabulate_inclusion(self.result.inclusion())]
+
+    def evidence(self) -> list[Exhibit]:
+        exhibits: list[Exhibit] = []
+        if self.matched():
+            title = "The evidence for each term, across matched models only"
+            exhibits.append(tabulate_inclusion(self.result.inclusion(matched=True), title))
+        note = "The effects of a factor's levels sum to zero, and a covariate's is its slope."
+        return [
+            *exhibits,
+            Figure("inclusion", "Prior and posterior probability of each term", "", {"count": 40}),
+            self.estimates(f"Effects on {self.design.outcome}", note),
+        ]
+
+    def checks(self) -> list[Exhibit]:
+        return [RESIDUALS]
+
+    def alternatives(self) -> dict[str, pd.Series]:
+        return self.at_other_scales("prior scale") | self.matched()
+
+
+class AnovaAccount(LinearAccount):
+    """See `Account`."""
+
+    def title(self) -> str:
+        kind = "ANCOVA" if self.covariates else "ANOVA"
+        repeated = "Repeated-measures " if self.result.random.terms else ""
+        return f"{repeated}{kind} of {self.design.outcome}"
+
+    def approach(self) -> str:
+        return f"{self.averaged()}, with default priors on the effects (Rouder et al., 2012)."
+
+    def assumptions(self) -> list[str]:
+        scales, random = self.result.settings, self.result.random
+        used = [
+            (f"{scales.scale:.3g} for factors", self.factors),
+            (f"{scales.covariate:.3g} for covariates", self.covariates),
+            (f"{scales.random:.3g} for random effects", random.terms),
+        ]
+        notes = [f"The prior scale was {join_words([text for text, terms in used if terms])}."]
+        if random.terms:
+            slopes = ", ".join(":".join(term) for term in random.terms[1:])
+            notes.append(
+                f"Within people, {join_words(random.within) or 'no predictor'} varied. Every model "
+                f"had random intercepts, and random slopes for {slopes or 'no term'} "
+                "(van den Bergh et al., 2023)."
+            )
+        return [*notes, *super().assumptions(), *self.precision()]
+
+    def evidence(self) -> list[Exhibit]:
+        sizes = np.cumprod([len(levels) for levels in self.factors.values()])
+        names = list(self.factors)[: np.count_nonzero(sizes <= MOST_CELLS)]
+        if not names:
+            return super().evidence()
+        means, outcome = self.result.cell_means(names), self.design.outcome
+        spread = self.design.response.sd
+        observed = self.design.frame.groupby(names)[outcome].agg(M="mean", SD="std")
+        cells = observed.reindex(means.index).map(lambda value: format_number(value, spread))
+        cells.insert(0, "n", means["n"].fillna(0).map("{:,.0f}".format))
+        cells["Model-averaged mean"] = means.apply(format_estimate, axis=1, label=" ")
+        cells.index = pd.Index([_list_levels(x) for x in means.index], name=", ".join(names))
+        note = "The models' means have 95% credible intervals, and hold covariates at their means."
+        shown = {"factors": names[:2]}
+        return [
+            *super().evidence(),
+            Table(f"Observed and estimated means of {outcome}", cells, note),
+            Figure(
+                "cell_means", f"Means of {outcome}", f"{note} Crosses are observed means.", shown
+            ),
+        ]
+
+
+class RegressionAccount(LinearAccount):
+    """See `Account`."""
+
+    def title(self) -> str:
+        return f"Regression of {self.design.outcome}"
+
+    def approach(self) -> str:
+        return f"{self.averaged()}, with one prior on each model's slopes (Liang et al., 2008)."
+
+    def assumptions(self) -> list[str]:
+        slopes = {
+            "jzs": f"The prior on the slopes was JZS with scale {self.result.scale:.3g}.",
+            "g": f"The prior on the slopes was Zellner's, with g = n = {len(self.design.frame)}.",
+            "hyper-g": "The prior on the slopes was hyper-g with a = 3.",
+            "bic": "Bayes factors were approximated by the BIC, and slopes were not shrunk.",
+        }
+        return [
+            slopes[self.result.settings.prior],
+            *super().assumptions(),
+            self.result.survey.method,
+        ]
+
+    def is_bound(self, term: str) -> bool:
+        posterior = self.result.inclusion()["posterior"][term]
+        return self.result.settings.sample and min(posterior, 1 - posterior) < 1e-6
+
+    def evidence(self) -> list[Exhibit]:
+        note = "Each column is a model, and is as wide as its posterior probability."
+        matrix = Figure("model_matrix", "The terms of the most probable models", note)
+        return [*super().evidence(), matrix] if len(self.terms) <= 45 else super().evidence()
+
+    def alternatives(self) -> dict[str, pd.Series]:
+        is_jzs = self.result.settings.prior == "jzs"
+        choices = self.at_other_scales("prior scale" if is_jzs else "usual scale of a JZS prior")
+        other = "beta-binomial" if self.space.prior == "uniform" else "uniform"
+        log_bfs = self.result.with_model_prior(other).inclusion()["log_bf"]
+        return choices | {f"with a {other} prior over models": log_bfs} | self.matched()
+
+    def matched(self) -> dict[str, pd.Series]:
+        return super().matched() if self.result.is_listed else {}
+
+
+def _list_levels(levels: object) -> str:
+    if not isinstance(levels, list | tuple):
+        return str(levels)
+    return ", ".join(map(str, levels)) if len(levels) <= 12 else f"{len(levels):,} levels"

@@ -1,0 +1,140 @@
+"""The account of a t-test."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from manymodels.core.comparison import Comparison
+from manymodels.core.display import Summary
+from manymodels.core.exhibits import Exhibit, Figure, Table, tabulate_models
+from manymodels.core.words import format_estimate, format_number, format_verdict, join_words
+
+
+class TTestAccount(Comparison):
+    """See `Account`. `names` are those of the samples, and `mu` the value that is no effect."""
+
+    def __init__(self, result: object) -> None:
+        super().__init__(result)
+        samples = self.result.samples
+        self.columns: list[pd.Series] = samples.columns if samples else []
+        self.names = [column.name for column in self.columns]
+        self.mu = samples.mu if samples else 0
+
+    def title(self) -> str:
+        kind = f"{self.result.kind} t-test"
+        return f"{kind} of {self._subject()}" if self.names else kind
+
+    def approach(self) -> str:
+        sources = ["Rouder et al., 2009"]
+        if self.result.hypotheses.null:
+            sources.insert(0, "Morey & Rouder, 2011")
+        if self.result.hypotheses.prior.median() != 0:
+            sources.insert(0, "Gronau et al., 2020")
+        return (
+            f"We compared the mean of {self._subject()} with {self.mu:g} by a Bayesian "
+            f"{self.result.kind.lower()} t-test ({'; '.join(sources)})."
+        )
+
+    def sample(self) -> list[str]:
+        if self.result.kind == "Two-sample" and self.columns:
+            sizes = [f"{len(column):,} in {column.name}" for column in self.columns]
+            return [f"The groups had {self._count():,} observations: {join_words(sizes)}."]
+        unit = "pairs" if self.result.kind == "Paired" else "observations"
+        return [f"There were {self._count():,} {unit}."]
+
+    def assumptions(self) -> list[str]:
+        notes = [self.result.hypotheses.describe()]
+        if self.result.spreads is not None:
+            notes.append(
+                "Both hypotheses averaged over equal and unequal variances, at even odds, with a "
+                "Beta(1.5, 1.5) prior on the first group's share (Maier et al., 2025)."
+            )
+        elif self.result.kind == "Two-sample":
+            notes.append("The variances were taken to be equal.")
+        return notes
+
+    def overview(self) -> list[str]:
+        means = [f"{M} (SD = {SD}) for {name}" for name, _, M, SD in self._describe().itertuples()]
+        if not means:
+            return [f"The statistic was {self._statistic()}."]
+        return [f"The mean was {join_words(means)}, {self._statistic()}."]
+
+    def highlights(self) -> list[str]:
+        notes = [f"{self._statistic()}.", self.size("effect")]
+        if self.mu:
+            notes.append(f"No effect means a value of {self.mu:g}.")
+        if self.result.spreads is not None:
+            verdict = format_verdict(self.log_bfs["unequal variances"], "for unequal", "for equal")
+            notes.append(f"The Bayes factor on the variances was {verdict}.")
+        return notes
+
+    def claim(self, term: str) -> str:
+        return self.result.hypotheses.claim if term == "effect" else "a difference in variance"
+
+    def size(self, term: str) -> str:
+        if term != "effect":
+            return ""
+        delta = self.result.effect_size()
+        direction = "higher" if delta["median"] > 0 else "lower"
+        meaning = f", with a mean {direction} than {self.mu:g}"
+        if len(self.names) == 2 and not self.mu:
+            meaning = f", with {self.names[0]} {direction} than {self.names[1]}"
+        return f"Assuming an effect, δ was {format_estimate(delta)}{meaning}."
+
+    def tables(self) -> list[Table]:
+        return [tabulate_models(self.result.table, "null")]
+
+    def evidence(self) -> list[Exhibit]:
+        note = "Both curves assume an effect. The shading is the 95% credible interval."
+        figure = Figure("effect_size", "Prior and posterior of the standardised effect", note)
+        return [Table("The samples", self._describe()), figure] if self.columns else [figure]
+
+    def checks(self) -> list[Exhibit]:
+        note = "A verdict is robust if it holds at every plausible scale. The dot is the one used."
+        scales = {"scales": self.result.scale * 2.0 ** np.arange(-3, 2.1, 0.25)}
+        curve = Figure("robustness", "The Bayes factor against the prior scale", note, scales)
+        note = "The test assumes roughly normal values. Look for outliers and strong skew."
+        histogram = Figure("samples", "The values that were tested", note)
+        return [histogram, curve] if self.columns else [curve]
+
+    def alternatives(self) -> dict[str, pd.Series]:
+        choices = self.at_other_scales("prior scale")
+        if self.result.spreads is not None:
+            for kind in ("equal", "unequal"):
+                log_bf = self.result.variances.log_bf(f"effect, {kind}", f"null, {kind}")
+                choices[f"with {kind} variances"] = pd.Series({"effect": log_bf})
+        return choices
+
+    def summary(self) -> Summary:
+        verdict = format_verdict(self.result.log_bf("effect"), "for an effect", "for the null")
+        return replace(super().summary(), title=f"{self.title()}: Bayes factor {verdict}")
+
+    def _subject(self) -> str:
+        difference = " minus ".join(map(str, self.names))
+        outcome = self.columns[0].attrs.get("outcome") if self.columns else None
+        if not difference:
+            return "the scores" if self.result.kind == "One-sample" else "the difference"
+        return f"{outcome} ({difference})" if outcome else difference
+
+    def _count(self) -> int:
+        return int(self.result.df) + (2 if self.result.kind == "Two-sample" else 1)
+
+    def _statistic(self) -> str:
+        name, t, df = "t", self.result.t, self.result.df
+        if self.result.spreads is not None:
+            name, (t, df) = "Welch's t", self.result.spreads.welch
+        d = f"{'dz' if self.result.kind == 'Paired' else 'd'} = {format_number(self.result.d)}"
+        return f"{name}({df:,.1f}) = {format_number(t)}, {d}".replace(".0)", ")")
+
+    def _describe(self) -> pd.DataFrame:
+        rows = [
+            [
+                f"{len(x):,}",
+                format_number(x.mean(), x.std() or 1),
+                format_number(x.std(), x.std() or 1),
+            ]
+            for x in self.columns
+        ]
+        names = pd.Index(self.names[: len(rows)], name="Sample")
+        return pd.DataFrame(rows, names, ["n", "M", "SD"])

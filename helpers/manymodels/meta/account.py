@@ -1,0 +1,102 @@
+"""The account of a meta-analysis."""
+
+import pandas as pd
+
+from manymodels.core.comparison import Comparison
+from manymodels.core.exhibits import Exhibit, Figure
+from manymodels.core.priors import describe_prior
+from manymodels.core.words import count_of, format_estimate
+
+STUDIES_A_PAGE = 36
+MOST_LABELLED = 108
+NAMES = {
+    "delta": "Mean effect δ",
+    "tau": "SD between studies τ",
+    "new_study": "A new study's effect",
+}
+
+
+class MetaAccount(Comparison):
+    """See `Account`."""
+
+    def title(self) -> str:
+        return f"Meta-analysis of {count_of(len(self.result.data), 'study', 'studies')}"
+
+    def approach(self) -> str:
+        return (
+            "We averaged over fixed- and random-effects meta-analyses, each with and without a "
+            "mean effect δ (Gronau et al., 2017)."
+        )
+
+    def sample(self) -> list[str]:
+        studies = self.result.data
+        sizes = studies.drop(columns=["effect", "se"]).sum(axis=1, skipna=False)
+        people = f", from {sizes.sum():,.0f} people" if (sizes > 0).all() else ""
+        estimates = count_of(len(studies), "estimate")
+        notes = [f"We analysed {estimates} of {studies.attrs['effect']}{people}."]
+        if len(studies) == 1:
+            notes.append("One study cannot show heterogeneity, so that part rests on the prior.")
+        return notes
+
+    def assumptions(self) -> list[str]:
+        return [
+            self.result.hypotheses.describe(),
+            f"The between-study SD τ had the prior {describe_prior(self.result.heterogeneity)}.",
+            *super().assumptions(),
+            "The estimates were treated as independent, with no correction for publication bias.",
+        ]
+
+    def overview(self) -> list[str]:
+        return [self.best_models()]
+
+    def highlights(self) -> list[str]:
+        return [self.size("effect")] if len(self.sizes) else []
+
+    def claim(self, term: str) -> str:
+        return self.result.hypotheses.claim if term == "effect" else term
+
+    def size(self, term: str) -> str:
+        if term == "effect":
+            return f"Assuming an effect, δ was {format_estimate(self.sizes.loc['delta'])}."
+        model = self.result.table["posterior"][["null random", "effect random"]].idxmax()
+        tau = self.result.estimates(model=model).loc["tau"]
+        return f"In the model “{model}”, τ was {format_estimate(tau)}."
+
+    def findings(self) -> list[str]:
+        terms = self.log_bfs.index if len(self.result.data) > 1 else self.log_bfs.index[:1]
+        return [self.finding(term) for term in terms]
+
+    def evidence(self) -> list[Exhibit]:
+        note = (
+            "Posterior medians and 95% credible intervals, assuming an effect of either sign. The "
+            "pooled rows rest on every study."
+        )
+        count = len(self.result.data)
+        step = STUDIES_A_PAGE if count <= MOST_LABELLED else count
+        pages = [{"studies": slice(start, start + step)} for start in range(0, count, step)]
+        forests = [Figure("forest", "Each study alone, and all pooled", note, x) for x in pages]
+        estimates = self.estimates("The effect and its spread")
+        estimates.cells.rename(index=NAMES, inplace=True)
+        return [estimates, *forests]
+
+    def checks(self) -> list[Exhibit]:
+        funnel = (
+            "In the shading, p > .05. If the imprecise studies, low in the plot, lean to one side "
+            "or line the edge of the shading, suspect publication bias."
+        )
+        cumulative = "A sudden jump marks a study on which the answer leans."
+        return [
+            Figure("funnel", "Estimates against their standard errors", funnel),
+            Figure("cumulative", "The evidence as the studies are added in order", cumulative),
+            Figure("robustness", "The evidence against the scale of the prior on δ"),
+        ]
+
+    def alternatives(self) -> dict[str, pd.Series]:
+        choices = self.at_other_scales("prior scale of δ")
+        for name, factor in [("half", 0.5), ("double", 2)]:
+            log_bfs = self.result.with_tau_scale(factor).inclusion()["log_bf"]
+            choices[f"with {name} the prior scale of τ"] = log_bfs
+        for kind in ("fixed", "random"):
+            log_bf = self.result.log_bf(f"effect {kind}", f"null {kind}")
+            choices[f"with {kind} effects only"] = pd.Series({"effect": log_bf})
+        return choices

@@ -1,0 +1,132 @@
+"""The account of a network."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from manymodels.core.account import Account
+from manymodels.core.exhibits import Exhibit, Figure, Table
+from manymodels.core.words import format_estimate, format_number, format_probability, format_verdict
+
+DECISIVE_BF = 10
+EDGES_SHOWN = 10
+EDGES_DESCRIBED = 5
+
+
+def verdicts(log_bfs: pd.Series) -> np.ndarray:
+    """Whether each edge is "present", "absent" or "undecided"."""
+    sure = [log_bfs >= np.log(DECISIVE_BF), log_bfs <= -np.log(DECISIVE_BF)]
+    return np.select(sure, ["present", "absent"], "undecided")
+
+
+class NetworkAccount(Account):
+    """See `Account`."""
+
+    def title(self) -> str:
+        given = ", given one graph" if self.result.is_fixed else ""
+        return f"Network of {len(self.result.edges)} variables{given}"
+
+    def approach(self) -> str:
+        return (
+            f"We averaged over Gaussian graphical models of {len(self.result.edges)} variables "
+            "(Hinne et al., 2020; Mohammadi et al., 2023)."
+        )
+
+    def assumptions(self) -> list[str]:
+        notes = ["The precision matrix had a G-Wishart(3, I) prior (Roverato, 2002)."]
+        if self.result.is_fixed:
+            return [*notes, "One graph was taken to be right, so no edge was tested."]
+        lowest, highest = self.result.inclusion()["prior"].agg(["min", "max"]).map("{:.3g}".format)
+        prior = lowest if lowest == highest else f"{lowest} to {highest}, depending on the edge"
+        return [*notes, f"An edge's prior probability was {prior}.", self.result.found.describe()]
+
+    def overview(self) -> list[str]:
+        if self.result.is_fixed:
+            return []
+        changes = [
+            f"{choice.capitalize()}, the counts were {_count(log_bfs)}."
+            for choice, log_bfs in self.sensitivity.items()
+            if (verdicts(log_bfs) != verdicts(self.log_bfs)).any()
+        ]
+        return [*self.highlights(), *changes]
+
+    def highlights(self) -> list[str]:
+        counts = f"a Bayes factor of {DECISIVE_BF} showed {_count(self.log_bfs)}"
+        return (
+            [] if self.result.is_fixed else [f"Of {len(self.log_bfs):,} possible edges, {counts}."]
+        )
+
+    def answer(self) -> list[str]:
+        return [*self.overview(), *self.findings()]
+
+    def findings(self) -> list[str]:
+        strongest = self._by_strength.index[:EDGES_DESCRIBED]
+        describe = self.size if self.result.is_fixed else self.finding
+        return [describe(edge) for edge in strongest]
+
+    def claim(self, term: str) -> str:
+        return f"the edge {term}"
+
+    def is_bound(self, term: str) -> bool:
+        posterior = self.result.inclusion()["posterior"][term]
+        return min(posterior, 1 - posterior) < 1e-6
+
+    def size(self, term: str) -> str:
+        estimate = format_estimate(self._by_strength.loc[term])
+        return f"Over all graphs, the partial correlation of {term} was {estimate}."
+
+    def tables(self) -> list[Table]:
+        top = self._by_strength.head(EDGES_SHOWN)
+        inclusion = self.result.inclusion().loc[top.index]
+        columns = {
+            "Probability": inclusion["posterior"].map(format_probability),
+            "Inclusion BF": inclusion["log_bf"].map(format_verdict),
+            "Partial correlation": top.apply(format_estimate, axis=1, label=" "),
+        }
+        cells = pd.DataFrame(columns).iloc[:, 2 if self.result.is_fixed else 0 :]
+        note = "Posterior medians and 95% credible intervals. Odds stop at a million to one."
+        return [Table("The strongest edges", cells.rename_axis("Edge"), note)]
+
+    def evidence(self) -> list[Exhibit]:
+        lines = (
+            "A line is as thick as its partial correlation and as solid as it is probable. Blue is "
+            "positive; orange and dashed is negative."
+        )
+        matrix = "White is evidence that an edge is absent, and grey is a lack of evidence."
+        strength = (
+            "Strength is the sum of a variable's absolute partial correlations, here with 95% "
+            "credible intervals. It is not a measure of causal influence."
+        )
+        return [
+            Figure("network", "The network, averaged over graphs", lines),
+            Figure("network_matrix", "The probability of each edge", matrix),
+            Figure("centrality", "The most central variables", strength, {"count": 40}),
+        ]
+
+    def checks(self) -> list[Exhibit]:
+        skew = self.result.scatter.skew.sort_values(key=abs, ascending=False).head()
+        cells = skew.map(format_number).to_frame("Skewness").rename_axis("Variable")
+        note = "The model takes every variable as normal. Beyond about ±2, try a transformation."
+        return [Table("The most skewed variables", cells, note)]
+
+    def sensitivity_table(self) -> Table:
+        analyses = {"as reported": self.log_bfs, **self.sensitivity}
+        counts = {name: pd.Series(verdicts(x)).value_counts() for name, x in analyses.items()}
+        cells = pd.DataFrame(counts, ["present", "undecided", "absent"]).fillna(0).T
+        cells = cells.map("{:,.0f}".format).rename(index=str.capitalize, columns=str.capitalize)
+        return Table("The number of edges with each verdict", cells.rename_axis("Analysis"))
+
+    def alternatives(self) -> dict[str, pd.Series]:
+        return {} if self.result.is_fixed else self.at_other_scales("prior odds of an edge")
+
+    @cached_property
+    def _by_strength(self) -> Any:
+        return self.result.estimates().sort_values("mean", key=abs, ascending=False)
+
+
+def _count(log_bfs: pd.Series) -> str:
+    found = verdicts(log_bfs)
+    present, absent, undecided = (sum(found == x) for x in ("present", "absent", "undecided"))
+    return f"{present:,} present and {absent:,} absent, with {undecided:,} undecided"

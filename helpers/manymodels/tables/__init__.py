@@ -1,0 +1,1 @@
+"""From files to columns, and from columns to the rows that an analysis sees."""
