@@ -8,6 +8,7 @@ import tomllib
 from importlib.metadata import packages_distributions
 
 import bambi as bmb
+import docx
 import nbformat
 import numpy as np
 import nutpie
@@ -21,8 +22,8 @@ import xarray as xr
 from IPython.core.inputtransformer2 import TransformerManager
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+from PIL import Image
 from scipy import stats
-from tqdm import tqdm
 
 from book.layout import ROOT
 
@@ -316,7 +317,11 @@ def test_papermill_reports_a_parameters_annotation_and_comment(tmp_path):
     assert about["help"] == "How many"
 
 
-def test_tqdm_lets_a_running_bar_change_its_layout():
-    with tqdm(file=io.StringIO(), bar_format="{desc}") as bar:
-        bar.bar_format, bar.n, bar.total = "{percentage:.0f}%", 1, 4
-        assert str(bar) == "25%"
+def test_python_docx_exposes_the_xml_of_rows_cells_pictures_and_styles():
+    document = docx.Document()
+    (row,) = document.add_table(1, 1).rows
+    assert row._tr.get_or_add_trPr().tag.endswith("}trPr")
+    assert row.cells[0]._tc.get_or_add_tcPr().tag.endswith("}tcPr")
+    assert document.styles["Title"].element[0].tag.endswith("}name")
+    Image.new("RGB", (2, 2)).save(picture := io.BytesIO(), "PNG")
+    assert document.add_picture(picture)._inline.docPr.tag.endswith("}docPr")

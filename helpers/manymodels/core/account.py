@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from manymodels.core.display import Summary, Text
-from manymodels.core.exhibits import Exhibit, Table, tabulate_estimates
+from manymodels.core.exhibits import Exhibit, Table, with_intervals
 from manymodels.core.words import describe_evidence, format_odds, format_verdict, join_words
 
 # For each citation, its reference. Asterisks mark italics.
@@ -108,33 +108,38 @@ class Account(ABC):
         """The estimates, assuming that there is an effect."""
         return self.result.estimates(conditional=True)
 
-    def estimates(self, title: str, note: str = "") -> Table:
+    def estimates(self, name: str, **fields: object) -> Table:
         """The estimates, both over all models and over those with the effect."""
-        columns = {"Over all models": self.result.estimates(), "Assuming the effect": self.sizes}
-        return tabulate_estimates(title, columns, f"{note} A model that lacks one counts as 0.")
+        columns = {
+            "Mean over all models": with_intervals(self.result.estimates(), "mean"),
+            "Median, assuming the effect": with_intervals(self.sizes),
+        }
+        cells = pd.DataFrame(columns, columns["Mean over all models"].index).fillna("–")
+        return Table(name, cells.rename_axis("Effect"), **fields)
 
     def sensitivity_table(self) -> Table:
         """The Bayes factors under the `alternatives`, laid out the narrower way."""
         table = pd.concat([self.log_bfs.rename("as reported"), self.sensitivity], axis=1)
         cells = table.map(format_verdict).rename(columns=lambda text: text[0].upper() + text[1:])
         cells = cells.T.rename_axis("Analysis") if len(cells) <= 3 else cells.rename_axis("Term")
-        return Table("Bayes factors with one choice changed at a time", cells)
+        return Table("sensitivity", cells)
 
     def finding(self, term: str) -> str:
-        """The verdict on a term, any choice that would change it, and the size of the effect."""
+        """The verdict on a term, any choice that would change it, and its size, a line each."""
         log_bf, others = self.log_bfs[term], self.sensitivity.loc[term].dropna()
         verdict, number = describe_evidence(log_bf), _state(log_bf, self.is_bound(term))
+        words = others.map(describe_evidence)
         changes = [
-            f"{choice} there was {describe_evidence(value)} it ({_state(value)})"
-            for choice, value in others.items()
-            if describe_evidence(value) != verdict
+            f"{other} it " + join_words([f"{how} ({_state(x)})" for how, x in values.items()])
+            for other, values in others.groupby(words, sort=False)
+            if other != verdict
         ]
         if len(self.log_bfs) <= 2 and len(others) and not changes:
             number += f"; {_span(np.abs([log_bf, *others]))} over the sensitivity analysis"
         sentences = [f"There was {verdict} {self.claim(term)} ({number})."]
         if changes:
-            sentences.append(f"However, {'; '.join(changes)}.")
-        return " ".join([*sentences, self.size(term)]).strip()
+            sentences.append(f"However, there was {'; and '.join(changes)}.")
+        return "\n".join([*sentences, self.size(term)]).strip()
 
     def findings(self) -> list[str]:
         """A finding for each term; or of many terms, for those that any analysis favours most."""
@@ -162,7 +167,7 @@ class Account(ABC):
 
     def results(self) -> str:
         """The paragraph on the results."""
-        return " ".join([*self.overview(), *self.findings()])
+        return " ".join([*self.overview(), *self.findings()]).replace("\n", " ")
 
     def references(self) -> list[str]:
         """The works that the method cites."""

@@ -44,7 +44,7 @@ class Comparison(Account):
         sizes = [f"{name} was {format_estimate(row)}" for name, row in effects.iterrows()]
         if not sizes:
             return [self.best_models()]
-        return [self.best_models(), f"In the models that had them, {'; '.join(sizes)}."]
+        return [self.best_models(), f"Assuming an effect, {'; '.join(sizes)}."]
 
     def best_models(self) -> str:
         """A sentence on the three most probable models."""
@@ -63,14 +63,15 @@ class Comparison(Account):
 
     def tables(self) -> list[Table]:
         result = self.result
-        models = tabulate_models(result.table, result.reference)
+        is_short = len(result.names) <= 3 * MODELS_SHOWN
+        models = tabulate_models(result.table if is_short else result.top(), result.reference)
         if result.terms is None or len(result.term_names) == 1:
             return [models]
         return [models, tabulate_inclusion(result.inclusion())]
 
     def evidence(self) -> list[Exhibit]:
-        figure = Figure("models", "Prior and posterior probabilities of the models")
-        return [figure, self.estimates("The parameters")] if len(self.sizes) else [figure]
+        parameters = [self.estimates("parameters")] if len(self.sizes) else []
+        return [Figure("models"), *parameters, *self.matched_table()]
 
     def alternatives(self) -> dict[str, pd.Series]:
         if self.result.rebuild:
@@ -84,3 +85,9 @@ class Comparison(Account):
         if not self.result.parts.any():
             return {}
         return {"across matched models": self.result.inclusion(matched=True)["log_bf"]}
+
+    def matched_table(self) -> list[Table]:
+        """The same as a table."""
+        if not self.matched():
+            return []
+        return [tabulate_inclusion(self.result.inclusion(matched=True), "matched")]

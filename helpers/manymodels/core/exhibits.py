@@ -1,7 +1,5 @@
-"""The tables and figures of a report, as data."""
+"""The tables and figures of a report, as data. Their names look up their captions."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -10,61 +8,47 @@ from manymodels.core.words import format_estimate, format_odds, format_probabili
 
 type Exhibit = Table | Figure
 
+MOST_ROWS = 40  # A figure with more would not fit on a page.
 
-@dataclass(frozen=True, eq=False)
+
 class Table:
-    """Cells of text, with a title above and a note below. The index is the first column."""
+    """Cells of text, whose index is the first column, and the fields of their caption."""
 
-    title: str
-    cells: pd.DataFrame
-    note: str = ""
+    def __init__(self, name: str, cells: pd.DataFrame, **fields: object) -> None:
+        self.name, self.cells, self.fields = name, cells, fields
 
 
-@dataclass(frozen=True, eq=False)
 class Figure:
-    """A figure that the function named `plot`, in `manymodels.plots`, draws from the result."""
+    """What the function of this name, in `manymodels.plots`, draws with these options."""
 
-    plot: str
-    title: str
-    note: str = ""
-    options: Mapping[str, Any] = field(default_factory=dict)
+    def __init__(self, name: str, **options: Any) -> None:
+        self.name, self.options = name, options
 
 
-def tabulate_models(table: pd.DataFrame, reference: str, title: str = "The models") -> Table:
+def tabulate_models(table: pd.DataFrame, reference: str) -> Table:
     """Rows of a model set's `table`, with Bayes factors on their natural scale."""
     cells = _weighed(table, f"BF against {reference}", table["log_bf"].map(format_odds))
-    note = (
-        f"A Bayes factor (BF) above 1 favours the model over {reference}. The error is its "
-        "numerical standard error."
-    )
-    return Table(title, cells.rename_axis("Model"), note)
+    return Table("models", cells.rename_axis("Model"), reference=reference)
 
 
-def tabulate_inclusion(table: pd.DataFrame, title: str = "The evidence for each term") -> Table:
+def tabulate_inclusion(table: pd.DataFrame, name: str = "inclusion") -> Table:
     """An inclusion table, with Bayes factors on their natural scale."""
     cells = _weighed(table, "Inclusion BF", table["log_bf"].map(format_verdict))
-    note = (
-        "The inclusion Bayes factor (BF) is the factor by which the data changed the odds that a "
-        "term is needed."
-    )
-    return Table(title, cells.rename_axis("Term"), note)
+    return Table(name, cells.rename_axis(str(table.index.name).capitalize()))
 
 
-def tabulate_estimates(title: str, columns: Mapping[str, pd.DataFrame], note: str = "") -> Table:
-    """Some tables of estimates, side by side."""
-    cells = {
-        heading: pd.Series([format_estimate(row, " ") for _, row in table.iterrows()], table.index)
-        for heading, table in columns.items()
-    }
-    note = f"Posterior medians, with 95% credible intervals. {note}".strip()
-    return Table(title, pd.DataFrame(cells).fillna("–").rename_axis("Effect"), note)
+def with_intervals(estimates: pd.DataFrame, centre: str = "median") -> pd.Series:
+    """Each row of a table of estimates as text, such as "0.42 [0.10, 0.75]"."""
+    cells = [format_estimate(row, " ", centre) for _, row in estimates.iterrows()]
+    return pd.Series(cells, estimates.index)
 
 
 def _weighed(table: pd.DataFrame, heading: str, bayes_factors: pd.Series) -> pd.DataFrame:
+    errors = table["error"].map("{:.1%}".format).replace("0.0%", "< 0.1%")
     columns = {
         "Prior": table["prior"].map(format_probability),
         "Posterior": table["posterior"].map(format_probability),
         heading: bayes_factors,
-        "Error": table["error"].map("{:.1%}".format),
+        "Error": errors.where(table["error"] > 0, "–"),
     }
-    return pd.DataFrame(columns).replace("nan%", "–")
+    return pd.DataFrame(columns).drop(columns=[] if (table["error"] > 0).any() else "Error")

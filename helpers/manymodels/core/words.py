@@ -10,8 +10,10 @@ SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 def format_odds(log_odds: float) -> str:
     """Write exp(log_odds) to three digits, even where it would overflow a float."""
-    if not math.isfinite(log_odds):
-        return "not tested" if math.isnan(log_odds) else "∞" if log_odds > 0 else "0"
+    if math.isnan(log_odds):
+        return "–"
+    if math.isinf(log_odds):
+        return "∞" if log_odds > 0 else "0"
     if -7 < log_odds < 13.8:
         odds = math.exp(log_odds)
         return f"{odds:,.0f}" if odds >= 99.95 else f"{odds:#.3g}"
@@ -23,7 +25,7 @@ def format_odds(log_odds: float) -> str:
 def format_verdict(log_bf: float, winner: str = "for", loser: str = "against") -> str:
     """State a Bayes factor as a number above 1 and the side that it favours."""
     if math.isnan(log_bf):
-        return "not tested"
+        return "–"
     return f"{format_odds(abs(log_bf))} {winner if log_bf >= 0 else loser}"
 
 
@@ -54,11 +56,11 @@ def format_number(value: float, spread: float = 1.0) -> str:
     return f"{value:z,.{decimals}f}".replace("-", "−")
 
 
-def format_estimate(row: pd.Series, label: str = ", 95% CrI ") -> str:
-    """Write a row of `estimates` as its median and credible interval."""
+def format_estimate(row: pd.Series, label: str = ", 95% CrI ", centre: str = "median") -> str:
+    """Write a row of `estimates` as one value and its credible interval."""
     width = row["upper"] - row["lower"]
-    median, lower, upper = (format_number(row[x], width) for x in ("median", "lower", "upper"))
-    return f"{median}{label}[{lower}, {upper}]"
+    value, lower, upper = (format_number(row[name], width) for name in (centre, "lower", "upper"))
+    return f"{value}{label}[{lower}, {upper}]"
 
 
 def quote_all(labels: Sequence[object], most: int = 6) -> str:

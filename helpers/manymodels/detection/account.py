@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from manymodels.core.account import Account
-from manymodels.core.exhibits import Exhibit, Figure, Table, tabulate_estimates, tabulate_inclusion
+from manymodels.core.exhibits import Exhibit, Figure, Table, tabulate_inclusion, with_intervals
 from manymodels.core.words import format_estimate, format_probability, join_words
 
 SMALLEST_P = 0.01
@@ -90,21 +90,19 @@ class EnsembleAccount(Account):
         table = self.result.table
         table = table.set_axis([f"{name}, r = {scale:.3g}" for name, scale in table.index])
         table.loc["ensemble"] = self.result.probabilities
-        note = "Each row is one class of models at one prior scale, and the last is their pool."
         cells = table.map(format_probability).rename_axis("Class")
         return [
-            Table("Posterior probabilities of what differs", cells, note),
-            tabulate_inclusion(self.result.inclusion(), "The evidence that each process differs"),
+            Table("hypotheses", cells),
+            tabulate_inclusion(self.result.inclusion(), "processes"),
         ]
 
     def evidence(self) -> list[Exhibit]:
-        effects = {x.capitalize(): self.sizes.xs(x, level="process") for x in self.log_bfs.index}
-        note = "Each assumes a difference. The method says what bias means in each class."
+        effects = with_intervals(self.sizes).unstack().reindex(self.classes)
         return [
-            Figure("probabilities", "What differs, by each class and by their pool"),
-            Table("Mean rates over people", self._rates()),
-            tabulate_estimates(f"Standardised effects: {self._measure()}", effects, note),
-            Figure("effects", "Standardised effects, with 95% credible intervals", note),
+            Figure("probabilities"),
+            Table("rates", self._rates()),
+            Table("differences", effects.rename_axis("Class"), measure=self._measure()),
+            Figure("effects"),
         ]
 
     def checks(self) -> list[Exhibit]:
@@ -113,23 +111,17 @@ class EnsembleAccount(Account):
             (name, hypothesis): f"fails on {feature}" if p < SMALLEST_P else "passes"
             for (name, hypothesis, feature), p in worst["p"].items()
         }
-        cells = pd.Series(verdicts).unstack(0, sort=False).rename_axis("What differs")
-        note = (
-            "Each model simulated the experiment again with new people. It fails if a feature of "
-            f"the data lies outside the central {1 - SMALLEST_P:.0%} of its simulations: "
-            f"{join_words(list(self._fit.index.unique('feature')))}."
-        )
+        cells = pd.Series(verdicts).unstack(0).loc[list(self.result.prior.index), self.classes]
+        cells = cells.rename_axis("What differs")
+        features = join_words(list(self._fit.index.unique("feature")))
         fits = self.result.diagnostics.groupby(level="class", sort=False)
         sampling = {
             "Largest R-hat": fits["rhat"].max().map("{:.3f}".format),
             "Fewest effective draws": fits["effective_draws"].min().map("{:,.0f}".format),
             "Divergences": fits["divergences"].sum().astype(str),
         }
-        limits = "A fit needs an R-hat up to 1.01, 400 effective draws and almost no divergences."
-        return [
-            Table("Whether each model can reproduce the data", cells, note),
-            Table("The sampler's diagnostics", pd.DataFrame(sampling).rename_axis("Class"), limits),
-        ]
+        diagnostics = pd.DataFrame(sampling).rename_axis("Class")
+        return [Table("fit", cells, features=features), Table("sampler", diagnostics)]
 
     def alternatives(self) -> dict[str, pd.Series]:
         scales = self.result.table.index.unique("scale")
@@ -152,7 +144,7 @@ class EnsembleAccount(Account):
             f"{feature} under {name} (p = {p:.3f})"
             for (name, feature), p in p_values[p_values < SMALLEST_P].items()
         ]
-        verdict = f"failed to reproduce {join_words(failures)}" if failures else "fitted the data"
+        verdict = f"failed to reproduce {join_words(failures)}" if failures else "showed no misfit"
         return (
             f"In posterior predictive checks, the model in which both processes differ {verdict}."
         )

@@ -4,20 +4,24 @@ import numpy as np
 import pandas as pd
 
 from manymodels.core.comparison import MODELS_SHOWN, Comparison
-from manymodels.core.exhibits import Exhibit, Figure, Table, tabulate_inclusion, tabulate_models
+from manymodels.core.exhibits import (
+    MOST_ROWS,
+    Exhibit,
+    Figure,
+    Table,
+    tabulate_inclusion,
+    tabulate_models,
+    with_intervals,
+)
 from manymodels.core.words import count_of, format_estimate, format_number, join_words
 
 MOST_CELLS = 60
-RESIDUALS = Figure(
-    "residuals",
-    "Residuals against fitted values",
-    "The models assume normal errors with one variance, so the points should form a level band. A "
-    "curve, a fan or a far-off point is a reason for doubt. Any effects of people are in the fit.",
-)
 
 
 class LinearAccount(Comparison):
     """What the two share. See `Account`."""
+
+    source: str
 
     def __init__(self, result: object) -> None:
         super().__init__(result)
@@ -26,14 +30,10 @@ class LinearAccount(Comparison):
         self.covariates = [name for name in self.design.variables if name not in self.factors]
         self.terms = dict(zip(self.space.names, self.design.terms, strict=True))
 
-    def averaged(self) -> str:
-        """The start of the `approach`."""
-        count = self.space.count
-        models = (
-            f"{count:,}" if count < 10**9 else f"all subsets of {len(self.space.free)} terms as"
-        )
+    def approach(self) -> str:
         return (
-            f"We averaged over {models} linear models of {self.design.outcome} (Hinne et al., 2020)"
+            f"We averaged over {self.space.count:,} linear models of {self.design.outcome} (Hinne "
+            f"et al., 2020), with default priors on the effects ({self.source})."
         )
 
     def sample(self) -> list[str]:
@@ -91,26 +91,19 @@ class LinearAccount(Comparison):
         return f"Assuming the effect, {what} was higher for {first} than for {second} by {amount}."
 
     def tables(self) -> list[Table]:
-        title = f"The {MODELS_SHOWN} most probable models"
-        if self.space.count <= MODELS_SHOWN:
-            title = "The models"
-        models = tabulate_models(self.result.top(), "null", title)
+        models = tabulate_models(self.result.top(), "null")
         return [models, tabulate_inclusion(self.result.inclusion())]
 
     def evidence(self) -> list[Exhibit]:
-        exhibits: list[Exhibit] = []
-        if self.matched():
-            title = "The evidence for each term, across matched models only"
-            exhibits.append(tabulate_inclusion(self.result.inclusion(matched=True), title))
-        note = "The effects of a factor's levels sum to zero, and a covariate's is its slope."
-        return [
-            *exhibits,
-            Figure("inclusion", "Prior and posterior probability of each term", "", {"count": 40}),
-            self.estimates(f"Effects on {self.design.outcome}", note),
-        ]
+        effects = self.estimates("effects", outcome=self.design.outcome)
+        return [*self.matched_table(), Figure("inclusion", count=MOST_ROWS), effects]
 
     def checks(self) -> list[Exhibit]:
-        return [RESIDUALS]
+        return [Figure("residuals")]
+
+    def highlights(self) -> list[str]:
+        shown = f"The first table has the best {MODELS_SHOWN} of {self.space.count:,} models."
+        return [shown] if self.space.count > MODELS_SHOWN else []
 
     def alternatives(self) -> dict[str, pd.Series]:
         return self.at_other_scales("prior scale") | self.matched()
@@ -119,13 +112,12 @@ class LinearAccount(Comparison):
 class AnovaAccount(LinearAccount):
     """See `Account`."""
 
+    source = "Rouder et al., 2012"
+
     def title(self) -> str:
         kind = "ANCOVA" if self.covariates else "ANOVA"
         repeated = "Repeated-measures " if self.result.random.terms else ""
         return f"{repeated}{kind} of {self.design.outcome}"
-
-    def approach(self) -> str:
-        return f"{self.averaged()}, with default priors on the effects (Rouder et al., 2012)."
 
     def assumptions(self) -> list[str]:
         scales, random = self.result.settings, self.result.random
@@ -150,31 +142,22 @@ class AnovaAccount(LinearAccount):
         if not names:
             return super().evidence()
         means, outcome = self.result.cell_means(names), self.design.outcome
-        spread = self.design.response.sd
         observed = self.design.frame.groupby(names)[outcome].agg(M="mean", SD="std")
-        cells = observed.reindex(means.index).map(lambda value: format_number(value, spread))
+        cells = observed.reindex(means.index).map(format_number, spread=self.design.response.sd)
         cells.insert(0, "n", means["n"].fillna(0).map("{:,.0f}".format))
-        cells["Model-averaged mean"] = means.apply(format_estimate, axis=1, label=" ")
+        cells["Model-averaged mean"] = with_intervals(means, "mean")
         cells.index = pd.Index([_list_levels(x) for x in means.index], name=", ".join(names))
-        note = "The models' means have 95% credible intervals, and hold covariates at their means."
-        shown = {"factors": names[:2]}
-        return [
-            *super().evidence(),
-            Table(f"Observed and estimated means of {outcome}", cells, note),
-            Figure(
-                "cell_means", f"Means of {outcome}", f"{note} Crosses are observed means.", shown
-            ),
-        ]
+        table = Table("cells", cells, outcome=outcome)
+        return [*super().evidence(), table, Figure("cell_means", factors=names[:2])]
 
 
 class RegressionAccount(LinearAccount):
     """See `Account`."""
 
+    source = "Liang et al., 2008"
+
     def title(self) -> str:
         return f"Regression of {self.design.outcome}"
-
-    def approach(self) -> str:
-        return f"{self.averaged()}, with one prior on each model's slopes (Liang et al., 2008)."
 
     def assumptions(self) -> list[str]:
         slopes = {
@@ -194,9 +177,8 @@ class RegressionAccount(LinearAccount):
         return self.result.settings.sample and min(posterior, 1 - posterior) < 1e-6
 
     def evidence(self) -> list[Exhibit]:
-        note = "Each column is a model, and is as wide as its posterior probability."
-        matrix = Figure("model_matrix", "The terms of the most probable models", note)
-        return [*super().evidence(), matrix] if len(self.terms) <= 45 else super().evidence()
+        matrix = [Figure("model_matrix")] if len(self.terms) <= MOST_ROWS else []
+        return [*super().evidence(), *matrix]
 
     def alternatives(self) -> dict[str, pd.Series]:
         is_jzs = self.result.settings.prior == "jzs"
@@ -211,5 +193,6 @@ class RegressionAccount(LinearAccount):
 
 def _list_levels(levels: object) -> str:
     if not isinstance(levels, list | tuple):
-        return str(levels)
-    return ", ".join(map(str, levels)) if len(levels) <= 12 else f"{len(levels):,} levels"
+        return _list_levels([levels])
+    names = [f"{level:g}" if isinstance(level, float) else str(level) for level in levels]
+    return ", ".join(names) if len(levels) <= 12 else f"{len(levels):,} levels"

@@ -7,7 +7,7 @@ import pandas as pd
 
 from manymodels.core.comparison import Comparison
 from manymodels.core.display import Summary
-from manymodels.core.exhibits import Exhibit, Figure, Table, tabulate_models
+from manymodels.core.exhibits import Exhibit, Figure, Table
 from manymodels.core.words import format_estimate, format_number, format_verdict, join_words
 
 
@@ -66,7 +66,7 @@ class TTestAccount(Comparison):
             notes.append(f"No effect means a value of {self.mu:g}.")
         if self.result.spreads is not None:
             verdict = format_verdict(self.log_bfs["unequal variances"], "for unequal", "for equal")
-            notes.append(f"The Bayes factor on the variances was {verdict}.")
+            notes.append(f"The Bayes factor was {verdict} variances.")
         return notes
 
     def claim(self, term: str) -> str:
@@ -82,21 +82,13 @@ class TTestAccount(Comparison):
             meaning = f", with {self.names[0]} {direction} than {self.names[1]}"
         return f"Assuming an effect, δ was {format_estimate(delta)}{meaning}."
 
-    def tables(self) -> list[Table]:
-        return [tabulate_models(self.result.table, "null")]
-
     def evidence(self) -> list[Exhibit]:
-        note = "Both curves assume an effect. The shading is the 95% credible interval."
-        figure = Figure("effect_size", "Prior and posterior of the standardised effect", note)
-        return [Table("The samples", self._describe()), figure] if self.columns else [figure]
+        table = [Table("samples", self._describe())] if self.columns else []
+        return [*table, Figure("effect_size")]
 
     def checks(self) -> list[Exhibit]:
-        note = "A verdict is robust if it holds at every plausible scale. The dot is the one used."
-        scales = {"scales": self.result.scale * 2.0 ** np.arange(-3, 2.1, 0.25)}
-        curve = Figure("robustness", "The Bayes factor against the prior scale", note, scales)
-        note = "The test assumes roughly normal values. Look for outliers and strong skew."
-        histogram = Figure("samples", "The values that were tested", note)
-        return [histogram, curve] if self.columns else [curve]
+        curve = Figure("robustness", scales=self.result.scale * 2 ** np.arange(-3, 2.1, 0.25))
+        return [Figure("samples"), curve] if self.columns else [curve]
 
     def alternatives(self) -> dict[str, pd.Series]:
         choices = self.at_other_scales("prior scale")

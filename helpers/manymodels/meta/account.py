@@ -3,7 +3,7 @@
 import pandas as pd
 
 from manymodels.core.comparison import Comparison
-from manymodels.core.exhibits import Exhibit, Figure
+from manymodels.core.exhibits import Exhibit, Figure, Table
 from manymodels.core.priors import describe_prior
 from manymodels.core.words import count_of, format_estimate
 
@@ -67,29 +67,14 @@ class MetaAccount(Comparison):
         return [self.finding(term) for term in terms]
 
     def evidence(self) -> list[Exhibit]:
-        note = (
-            "Posterior medians and 95% credible intervals, assuming an effect of either sign. The "
-            "pooled rows rest on every study."
-        )
         count = len(self.result.data)
         step = STUDIES_A_PAGE if count <= MOST_LABELLED else count
-        pages = [{"studies": slice(start, start + step)} for start in range(0, count, step)]
-        forests = [Figure("forest", "Each study alone, and all pooled", note, x) for x in pages]
-        estimates = self.estimates("The effect and its spread")
-        estimates.cells.rename(index=NAMES, inplace=True)
-        return [estimates, *forests]
+        forests = [Figure("forest", studies=slice(at, at + step)) for at in range(0, count, step)]
+        estimates = self.estimates("parameters").cells.rename(index=NAMES)
+        return [Table("pooled", estimates), *forests]
 
     def checks(self) -> list[Exhibit]:
-        funnel = (
-            "In the shading, p > .05. If the imprecise studies, low in the plot, lean to one side "
-            "or line the edge of the shading, suspect publication bias."
-        )
-        cumulative = "A sudden jump marks a study on which the answer leans."
-        return [
-            Figure("funnel", "Estimates against their standard errors", funnel),
-            Figure("cumulative", "The evidence as the studies are added in order", cumulative),
-            Figure("robustness", "The evidence against the scale of the prior on δ"),
-        ]
+        return [Figure("funnel"), Figure("cumulative"), Figure("robustness")]
 
     def alternatives(self) -> dict[str, pd.Series]:
         choices = self.at_other_scales("prior scale of δ")

@@ -7,8 +7,15 @@ import numpy as np
 import pandas as pd
 
 from manymodels.core.account import Account
-from manymodels.core.exhibits import Exhibit, Figure, Table
-from manymodels.core.words import format_estimate, format_number, format_probability, format_verdict
+from manymodels.core.exhibits import (
+    MOST_ROWS,
+    Exhibit,
+    Figure,
+    Table,
+    tabulate_inclusion,
+    with_intervals,
+)
+from manymodels.core.words import format_estimate, format_number
 
 DECISIVE_BF = 10
 EDGES_SHOWN = 10
@@ -79,44 +86,24 @@ class NetworkAccount(Account):
 
     def tables(self) -> list[Table]:
         top = self._by_strength.head(EDGES_SHOWN)
-        inclusion = self.result.inclusion().loc[top.index]
-        columns = {
-            "Probability": inclusion["posterior"].map(format_probability),
-            "Inclusion BF": inclusion["log_bf"].map(format_verdict),
-            "Partial correlation": top.apply(format_estimate, axis=1, label=" "),
-        }
-        cells = pd.DataFrame(columns).iloc[:, 2 if self.result.is_fixed else 0 :]
-        note = "Posterior medians and 95% credible intervals. Odds stop at a million to one."
-        return [Table("The strongest edges", cells.rename_axis("Edge"), note)]
+        cells = tabulate_inclusion(self.result.inclusion().loc[top.index]).cells
+        cells = cells[[] if self.result.is_fixed else ["Posterior", "Inclusion BF"]]
+        cells["Partial correlation"] = with_intervals(top)
+        return [Table("edges", cells.rename_axis("Edge"))]
 
     def evidence(self) -> list[Exhibit]:
-        lines = (
-            "A line is as thick as its partial correlation and as solid as it is probable. Blue is "
-            "positive; orange and dashed is negative."
-        )
-        matrix = "White is evidence that an edge is absent, and grey is a lack of evidence."
-        strength = (
-            "Strength is the sum of a variable's absolute partial correlations, here with 95% "
-            "credible intervals. It is not a measure of causal influence."
-        )
-        return [
-            Figure("network", "The network, averaged over graphs", lines),
-            Figure("network_matrix", "The probability of each edge", matrix),
-            Figure("centrality", "The most central variables", strength, {"count": 40}),
-        ]
+        return [Figure("network"), Figure("network_matrix"), Figure("centrality", count=MOST_ROWS)]
 
     def checks(self) -> list[Exhibit]:
         skew = self.result.scatter.skew.sort_values(key=abs, ascending=False).head()
-        cells = skew.map(format_number).to_frame("Skewness").rename_axis("Variable")
-        note = "The model takes every variable as normal. Beyond about ±2, try a transformation."
-        return [Table("The most skewed variables", cells, note)]
+        return [Table("skew", skew.map(format_number).to_frame("Skewness").rename_axis("Variable"))]
 
     def sensitivity_table(self) -> Table:
         analyses = {"as reported": self.log_bfs, **self.sensitivity}
         counts = {name: pd.Series(verdicts(x)).value_counts() for name, x in analyses.items()}
         cells = pd.DataFrame(counts, ["present", "undecided", "absent"]).fillna(0).T
         cells = cells.map("{:,.0f}".format).rename(index=str.capitalize, columns=str.capitalize)
-        return Table("The number of edges with each verdict", cells.rename_axis("Analysis"))
+        return Table("edge_counts", cells.rename_axis("Analysis"))
 
     def alternatives(self) -> dict[str, pd.Series]:
         return {} if self.result.is_fixed else self.at_other_scales("prior odds of an edge")

@@ -42,7 +42,7 @@ def probabilities(result: "Ensemble | pd.DataFrame", ax: Axes | None = None) -> 
             clip_on=False,
             label=plain(label),
         )
-    ax.set_xticks(columns, [f"{name}\n{value:.2f}" for name, value in pooled.items()])
+    ax.set_xticks(columns, [f"{name}\n{value:.2f}" for name, value in pooled.items()], size=9)
     ax.set(ylim=(0, 1), ylabel="Posterior probability")
     ax.set_xlabel("What differs, with its ensemble probability")
     legend_beside(ax)

@@ -13,7 +13,8 @@ from manymodels.report.blocks import tabulate_columns
 def table(data: pd.DataFrame) -> Summary:
     """What `read_table` found: the size of a table, and each column's type, gaps and values."""
     columns = tabulate_columns(data)
-    return Summary(columns.title, [columns.cells.rename_axis(None)], data.attrs.get("notes", []))
+    cells, notes = columns.cells.rename_axis(None), data.attrs.get("notes", [])
+    return Summary(str(columns.fields["size"]), [cells], notes)
 
 
 def ttest(test: Any, names: Sequence[object] = (), mu: float = 0) -> Text:

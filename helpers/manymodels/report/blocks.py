@@ -17,25 +17,14 @@ CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 @dataclass(eq=False)
 class Block:
-    """One piece.
+    """One piece: a paragraph of some kind, or a table or figure with its label."""
 
-    Attributes:
-        kind: "heading", "alert", "finding", "text", "note", "reference", "table" or "figure".
-        text: The text itself, or the title of a table or figure.
-        label: Such as "Table 2".
-        note: What goes under a table or figure.
-        rows: A table's cells, the headings first.
-        name: A figure's file name, without its suffix.
-        images: A figure's "svg" and "png".
-    """
-
-    kind: str
-    text: str
-    label: str = ""
+    kind: str  # "heading", "alert", "finding", "text", "note", "reference", "table" or "figure"
+    text: str  # Of a table or figure, the title
+    label: str = ""  # Such as "Table 2"
     note: str = ""
-    rows: list[list[str]] = field(default_factory=list)
-    name: str = ""
-    images: dict[str, bytes] = field(default_factory=dict)
+    rows: list[list[str]] = field(default_factory=list)  # The headings first
+    images: dict[str, bytes] = field(default_factory=dict)  # By suffix
 
 
 def styled(text: str, is_reference: bool = False) -> list[tuple[str, str]]:
@@ -56,7 +45,8 @@ def tabulate_columns(data: pd.DataFrame) -> Table:
         kind = "numbers" if is_number else "text"
         rows.append([kind, f"{column.isna().sum():,}", f"{len(values):,}", shown])
     names = data.columns[:MOST_COLUMNS].rename("Column")
-    title = f"{count_of(len(data), 'row')} and {count_of(data.shape[1], 'column')}"
+    size = f"{count_of(len(data), 'row')} and {count_of(data.shape[1], 'column')}"
     if data.shape[1] > MOST_COLUMNS:
-        title += f", of which the first {MOST_COLUMNS} are shown"
-    return Table(title, pd.DataFrame(rows, names, ["Type", "Gaps", "Distinct", "Values"]))
+        size += f", of which the first {MOST_COLUMNS} are shown"
+    cells = pd.DataFrame(rows, names, ["Type", "Gaps", "Distinct", "Values"])
+    return Table("columns", cells, size=size)

@@ -1,6 +1,7 @@
 """A whole report: its sections, made from the results' accounts, and its files."""
 
 import io
+import tomllib
 from base64 import b64encode
 from collections.abc import Mapping
 from importlib.metadata import version
@@ -10,7 +11,6 @@ from typing import Any
 
 import jinja2
 import matplotlib.pyplot as plt
-import numpy as np
 import pandas as pd
 
 from manymodels import plots
@@ -21,6 +21,7 @@ from manymodels.report.folders import check_replaceable, claim, write_all
 from manymodels.report.word import to_word
 from manymodels.tables.files.writing import as_csv
 
+CAPTIONS = tomllib.loads(Path(__file__).with_name("captions.toml").read_text("utf-8"))
 # Narrower than the book's figures, so that their text can be read on a phone.
 FIGURE_STYLE: Any = {"figure.figsize": (5.6, 3.1), "svg.hashsalt": "manymodels"}
 
@@ -49,8 +50,8 @@ class Report:
         self.table = tables[None] if None in parts else pd.concat(tables, names=[by or "part"])
         self.title = next(iter(parts.values())).account.title()
         self.source = None if data is None else data.attrs.get("file")
-        self._tables: list[Block] = []
-        self._figures: list[Block] = []
+        self._table_count = 0
+        self._figures: dict[str, Block] = {}
 
         # A section at a time, so that tables and figures are numbered in the order of reading.
         self.sections: dict[str, list[Block]] = {}
@@ -67,7 +68,7 @@ class Report:
                 blocks += [] if label is None else [Block("heading", f"{by or 'Part'}: {label}")]
                 blocks += write(result)
         for title, ax in (figures or {}).items():
-            self.sections["Checks"].append(self._picture("check", title, "", ax))
+            self.sections["Checks"].append(self._picture("check", ax, title))
         if data is not None:
             reported = {block.text for block in self.sections["What was read"]}
             notes = [Block("note", x) for x in data.attrs.get("notes", []) if x not in reported]
@@ -82,8 +83,8 @@ class Report:
             "report.docx": to_word(self.title, self.sections),
             "results.csv": as_csv(self.table),
         }
-        for block in self._figures:
-            files |= {f"figures/{block.name}.{kind}": data for kind, data in block.images.items()}
+        for name, block in self._figures.items():
+            files |= {f"figures/{name}.{suffix}": data for suffix, data in block.images.items()}
         return files
 
     def save(self, folder: str | PathLike[str], overwrite: bool = False) -> None:
@@ -131,19 +132,21 @@ class Report:
         with plt.rc_context():
             plots.use_style()
             plt.rcParams.update(FIGURE_STYLE)
-            ax = getattr(plots, exhibit.plot)(result, **exhibit.options)
-            return self._picture(exhibit.plot, exhibit.title, exhibit.note, ax)
+            ax = getattr(plots, exhibit.name)(result, **exhibit.options)
+            return self._picture(exhibit.name, ax, **CAPTIONS["figures"][exhibit.name])
 
     def _table(self, table: Table) -> Block:
-        rows = [(table.cells.index.name or "", *table.cells.columns), *table.cells.itertuples()]
-        label, cells = f"Table {len(self._tables) + 1}", [list(map(str, row)) for row in rows]
-        self._tables.append(Block("table", table.title, label, table.note, cells))
-        return self._tables[-1]
+        self._table_count += 1
+        caption = CAPTIONS["tables"][table.name]
+        title, note = (caption.get(part, "").format(**table.fields) for part in ("title", "note"))
+        rows = [(table.cells.index.name, *table.cells.columns), *table.cells.itertuples()]
+        cells = [[str(cell) for cell in row] for row in rows]
+        return Block("table", title, f"Table {self._table_count}", note, cells)
 
-    def _picture(self, kind: str, title: str, note: str, ax: Any) -> Block:
-        number, figure = len(self._figures) + 1, np.ravel(ax)[0].figure
-        name = f"figure-{number}-{kind.replace('_', '-')}"
-        self._figures.append(block := Block("figure", title, f"Figure {number}", note, name=name))
+    def _picture(self, name: str, ax: Any, title: str, note: str = "") -> Block:
+        number, figure = len(self._figures) + 1, ax.figure
+        block = Block("figure", title, f"Figure {number}", note)
+        self._figures[f"figure-{number}-{name.replace('_', '-')}"] = block
         for suffix in ("svg", "png"):
             figure.savefig(file := io.BytesIO(), format=suffix, dpi=300, metadata={"Date": None})
             block.images[suffix] = file.getvalue()
