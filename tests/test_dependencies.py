@@ -18,6 +18,7 @@ import pymc as pm
 import pytensor
 import pytensor.tensor as pt
 import pytest
+import rdata
 import xarray as xr
 from IPython.core.inputtransformer2 import TransformerManager
 from packaging.requirements import Requirement
@@ -325,3 +326,12 @@ def test_python_docx_exposes_the_xml_of_rows_cells_pictures_and_styles():
     assert document.styles["Title"].element[0].tag.endswith("}name")
     Image.new("RGB", (2, 2)).save(picture := io.BytesIO(), "PNG")
     assert document.add_picture(picture)._inline.docPr.tag.endswith("}docPr")
+
+
+def test_rdata_parses_a_workspace_as_a_linked_list(tmp_path):
+    rdata.write_rda(tmp_path / "two.rda", {"first": 1.5, "second": 2.5})
+    pairs = rdata.parser.parse_file(tmp_path / "two.rda").object
+    assert (pairs.info.type.name, pairs.tag.referenced_object) == ("LIST", None)
+    assert pairs.tag.value.value == b"first"
+    assert rdata.conversion.convert(pairs.value[0]).item() == 1.5
+    assert pairs.value[1].tag.value.value == b"second"

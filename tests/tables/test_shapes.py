@@ -1,5 +1,7 @@
 """Filters, wide tables, the order of levels, and R's files."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -190,6 +192,18 @@ def test_r_s_files_read_like_a_csv_file_and_keep_a_factor_s_order(tmp_path):
     (tmp_path / "cut.rds").write_bytes((tmp_path / "one.rds").read_bytes()[:100])
     with pytest.raises(mm.InputError, match="cannot be opened"):
         mm.read_table(tmp_path / "cut.rds")
+
+
+def test_a_workspace_s_other_objects_and_odd_columns_do_not_stop_it():
+    """In R: d <- data.frame(x = c(1, 2, 6), day = as.Date("2020-01-01") + 0:2, row.names = c("a",
+    "b", "c")); d$z <- scale(d$x); d$l <- list(1, 1:2, "u"); f <- function(x) x; m <- lm(x ~ 1, d);
+    save(f, m, d, file = "workspace.RData")
+    """
+    table = mm.read_table(Path(__file__).with_name("workspace.RData"))
+    assert table["row name"].tolist() == ["a", "b", "c"]
+    assert table["day"].iloc[2] == pd.Timestamp("2020-01-03")
+    assert table["z"].tolist() == pytest.approx(np.array([-2, -1, 3]) / 7**0.5)
+    assert table["l"].tolist() == ["1.0", "1, 2", "u"]
 
 
 def test_a_workspace_that_r_wrote_is_read(external):

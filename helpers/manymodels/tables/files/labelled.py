@@ -1,10 +1,12 @@
 """The files of SPSS and R, whose columns have types and labels already."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyreadstat
 
@@ -48,28 +50,62 @@ def read_r(file: Path, name: str | None) -> Contents:
     """The data frame in an .rds file, or one of those in a workspace."""
     import rdata  # Imported here because it is slow to import.
 
+    classes = dict(rdata.conversion.DEFAULT_CLASS_MAP) | R_CLASSES
     try:
         # It warns of every class that it does not know, such as a tibble.
         with warnings.catch_warnings(action="ignore"):
-            stored = rdata.conversion.convert(
-                rdata.parser.parse_file(file), default_encoding="utf8"
-            )
+            frames = _find_frames(rdata.parser.parse_file(file).object, file.stem)
+            chosen = frames[choose_table(list(frames), name, "data frame")]
+            table = rdata.conversion.convert(chosen, classes, default_encoding="utf-8")
+    except InputError:
+        raise
     except Exception as error:  # A damaged file can fail in any way.
         raise InputError(f"It cannot be opened as a file of R's ({error!r}).") from None
-    objects = stored if isinstance(stored, dict) else {file.stem: stored}
-    frames = {str(key): each for key, each in objects.items() if isinstance(each, pd.DataFrame)}
+    if table.empty:
+        raise InputError("It has no rows of data.")
+    check_size(*table.shape)
+    return Contents(table, [])
+
+
+def _entries(pairs: Any) -> Iterator[tuple[str, Any]]:
+    """The names and values in one of R's linked lists."""
+    while pairs is not None and pairs.info.type.name == "LIST":
+        symbol = pairs.tag.referenced_object or pairs.tag
+        value, pairs = pairs.value
+        yield symbol.value.value.decode(), value
+
+
+def _find_frames(stored: Any, name: str) -> dict[str, Any]:
+    """The data frames, unconverted. A workspace also holds functions and models, which can't be."""
+    objects = dict(_entries(stored)) or {name: stored}
+    frames = {
+        x: each for x, each in objects.items() if "row.names" in dict(_entries(each.attributes))
+    }
     if not frames:
         raise InputError("It holds no data frame. In R, save the result of as.data.frame().")
-    table = frames[choose_table(list(frames), name, "data frame")].rename(columns=str)
-    check_size(*table.shape)
-    if table.index.dtype.kind == "O" and not table.index.str.isdigit().all():
-        table = table.reset_index(names="name", allow_duplicates=True)
-    columns = [_as_plain(column) for _, column in table.reset_index(drop=True).items()]
-    return Contents(pd.concat(columns, axis=1), [])
+    return frames
 
 
-def _as_plain(column: pd.Series) -> pd.Series:
-    """A column with the types that the other formats give. A factor keeps its levels' order."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return column.cat.rename_categories(str)
-    return pd.Series(column.to_numpy(object, na_value=float("nan")).tolist(), name=column.name)
+def _as_frame(columns: Mapping[str, Any], attributes: Mapping[str, Any]) -> pd.DataFrame:
+    """Plain columns, in which a factor keeps the order of its levels. Lists become text."""
+    names = attributes["row.names"]
+    is_named = names.dtype.kind == "U" and not np.char.isdigit(names).all()
+    table: dict[str, Any] = {"row name": names.tolist()} if is_named else {}
+    for name, values in columns.items():
+        if isinstance(values, list):
+            values = [", ".join(map(str, np.ravel(each))) for each in values]
+        elif np.ndim(values) == 2:  # As scale() leaves it.
+            values = np.squeeze(np.asarray(values), axis=1)
+        column = pd.Series(values)
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            table[str(name)] = column.cat.rename_categories(str)
+        else:
+            table[str(name)] = column.to_numpy(object, na_value=np.nan).tolist()
+    return pd.DataFrame(table)
+
+
+R_CLASSES: dict[Any, Any] = {
+    "data.frame": _as_frame,
+    "Date": lambda days, _: pd.to_datetime(days, unit="D"),
+    "POSIXct": lambda seconds, _: pd.to_datetime(seconds, unit="s"),
+}
