@@ -1,7 +1,6 @@
 """From a formula and a data frame to named columns and terms. Formulaic does the parsing."""
 
 import re
-from collections.abc import Collection
 from itertools import combinations
 from math import comb, prod
 from typing import Any
@@ -14,7 +13,14 @@ from formulaic.parser import DefaultFormulaParser
 from formulaic.parser.algos.tokenize import tokenize
 
 from manymodels.core.errors import InputError
-from manymodels.tables.columns import as_numbers, check_frame, find_column, fold, has_column
+from manymodels.tables.columns import (
+    as_numbers,
+    check_frame,
+    find_column,
+    find_name,
+    fold,
+    has_column,
+)
 
 type Term = tuple[str, ...]
 
@@ -34,27 +40,20 @@ ADVICE = (
 class ParsedFormula:
     """An outcome and its terms, lowest order first. A term is the names that it multiplies.
 
-    Args:
-        text: Such as "log(y) ~ x + a * b". A dot stands for every other column.
-        data: The data that the dot refers to.
-        participant: A column of people, which the dot leaves out.
-
-    Attributes:
-        calculations: For each name such as log(x), the columns that it is computed from.
+    In a text such as "log(y) ~ x + a * b", a dot stands for every other column but `participant`.
     """
 
     def __init__(self, text: str, data: pd.DataFrame, participant: object = None) -> None:
         check_frame(data)
-        reserved = [find_column(data, participant).name] if participant else []
-        self.calculations: dict[str, list[str]] = {}
+        reserved = [find_name(data, participant)] if participant else []
+        self.calculations: dict[str, list[str]] = {}  # The columns behind a name such as log(x).
         try:
-            self.outcome, terms = self._parse(text, data, reserved)
+            self.outcome, self.terms = self._parse(text, data, reserved)
         except (FormulaicError, SyntaxError) as error:
             cause = str(error).partition("\n")[0]
             raise InputError(f"Cannot read the formula {text!r}. {cause} {ADVICE}") from None
-        if len(terms) > MOST_COLUMNS:
+        if len(self.terms) > MOST_COLUMNS:
             raise InputError(TOO_LARGE)
-        self.terms: list[Term] = terms
         self.predictors = list(dict.fromkeys(name for term in self.terms for name in term))
         _check_marginality(self.terms)
 
@@ -73,9 +72,7 @@ class ParsedFormula:
             raise InputError(f"{name} is not a finite number in data row {finite.idxmin() + 1}.")
         return values.reindex(range(len(data)))
 
-    def _parse(
-        self, text: str, data: pd.DataFrame, reserved: Collection[object]
-    ) -> tuple[str, list[Term]]:
+    def _parse(self, text: str, data: pd.DataFrame, reserved: list[Any]) -> tuple[str, list[Term]]:
         # Every name gets a plain alias, so that no spelling of a column can confuse the parser.
         aliases: dict[str, str] = {}
         words, used = [], list(reserved)
@@ -95,9 +92,8 @@ class ParsedFormula:
             raise SyntaxError("It needs one outcome, a ~, and its terms.")
         if re.search(r"v\d+ (\^|\*\*)", plain):
             raise SyntaxError("A power of one variable needs I().")
-        if any(
-            "." not in words and words.count(each) == 1 for each in re.findall(r"- (v\d+)", plain)
-        ):
+        removed = re.findall(r"- (v\d+)", plain)
+        if "." not in words and any(words.count(each) == 1 for each in removed):
             raise SyntaxError("It takes away a term that was never added.")
         others = [str(name) for name in data.columns if name not in used]
         available = [aliases.setdefault(name, f"v{len(aliases)}") for name in others]
@@ -114,7 +110,7 @@ class ParsedFormula:
         terms = [[each.expr for each in term.factors] for term in parsed.rhs if str(term) != "1"]
         if any(each not in names for term in terms for each in term):
             raise SyntaxError("A column named by a number needs backticks.")
-        return names["v0"], [tuple(map(names.__getitem__, term)) for term in terms]
+        return names["v0"], [tuple(names[alias] for alias in term) for term in terms]
 
 
 def _column_name(word: str, formula: str, data: pd.DataFrame) -> str:
@@ -127,7 +123,7 @@ def _column_name(word: str, formula: str, data: pd.DataFrame) -> str:
                     f"A name with spaces or symbols needs backticks in a formula: `{name}`. In a "
                     "terminal, put the whole formula in single quotes."
                 )
-    return str(find_column(data, word).name)
+    return str(find_name(data, word))
 
 
 def _most_terms(node: Any, columns: int) -> int:
@@ -155,12 +151,13 @@ def _sources(calculation: str, data: pd.DataFrame) -> list[str]:
 
 def _prepare(calculation: str, data: pd.DataFrame) -> tuple[str, pd.DataFrame]:
     """A calculation as pandas can evaluate it, and the columns that it needs."""
-    columns: list[pd.Series] = []
+    columns: dict[str, pd.Series] = {}
 
     def replace(match: re.Match[str]) -> str:
         if not match[3]:
-            columns.append(as_numbers(find_column(data, match[1] or match[2])))
-            return f"v{len(columns) - 1}"
+            alias = f"v{len(columns)}"
+            columns[alias] = as_numbers(find_column(data, match[1] or match[2]))
+            return alias
         if (function := match[2].removeprefix("np.")) not in FUNCTIONS:
             raise InputError(
                 f"A formula cannot use {function}(); it can use {', '.join(FUNCTIONS)}. Covariates "
@@ -169,8 +166,7 @@ def _prepare(calculation: str, data: pd.DataFrame) -> tuple[str, pd.DataFrame]:
         return "(" if function == "I" else f"{function}("
 
     expression = NAME.sub(replace, calculation).replace("^", "**")
-    inputs = pd.DataFrame({f"v{at}": column for at, column in enumerate(columns)})
-    return expression, inputs
+    return expression, pd.DataFrame(columns)
 
 
 def _check_marginality(terms: list[Term]) -> None:

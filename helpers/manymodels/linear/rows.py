@@ -17,6 +17,7 @@ from manymodels.tables.columns import (
     labels_to_codes,
     listed,
     offer_as_missing,
+    sorted_values,
     suggest,
 )
 from manymodels.tables.levels import order_levels
@@ -58,12 +59,11 @@ def read_rows(
             "Name the factor whose order you give, as in levels={'dose': ['low', 'high']}."
         )
     orders = {_find_predictor(x, formula, "factor"): order for x, order in (levels or {}).items()}
-    declared = {
-        _find_predictor(x, formula, "factor"): "factor" for x in [*listed(factors), *orders]
-    }
-    for name in (_find_predictor(x, formula, "covariate") for x in listed(covariates)):
-        if declared.setdefault(name, "covariate") == "factor":
-            raise InputError(f"{name!r} cannot be both a factor and a covariate.")
+    declared = dict.fromkeys(orders, "factor")
+    for kind, given in [("factor", factors), ("covariate", covariates)]:
+        for name in (_find_predictor(x, formula, kind) for x in listed(given)):
+            if declared.setdefault(name, kind) != kind:
+                raise InputError(f"{name!r} cannot be both a factor and a covariate.")
     names = [formula.outcome, *formula.predictors]
     plain = [name for name in names if name not in formula.calculations]
     numbers = [name for name in plain if name == formula.outcome]
@@ -127,25 +127,23 @@ def _check_kinds_are_clear(
     frame: pd.DataFrame, names: list[str], value_labels: Mapping[str, object], is_anova: bool
 ) -> None:
     """Ask about every predictor that could be a factor or a covariate. The outcome comes first."""
-    unclear = []
-    for name in names:
-        column = frame[name]
-        if name in value_labels:
-            is_unclear = column.nunique() > 2
-        elif column.dtype.kind not in "iuf":
-            is_unclear = False
-        else:
-            is_unclear = is_anova and categories.could_be_codes(column)
-            is_unclear = is_unclear or categories.is_likely_codes(column, frame.iloc[:, 0])
-        if is_unclear:
-            unclear.append(column)
-    if unclear:
+
+    def is_unclear(column: pd.Series) -> bool:
+        if column.name in value_labels:
+            return column.nunique() > 2
+        if column.dtype.kind not in "iuf":
+            return False
+        if is_anova and categories.could_be_codes(column):
+            return True
+        return categories.is_likely_codes(column, frame.iloc[:, 0])
+
+    if unclear := [frame[name] for name in names if is_unclear(frame[name])]:
         raise categories.ask_about_predictors(unclear)
 
 
 def _check_factor(column: pd.Series, is_declared: bool) -> None:
     """Catch numbers that a stray word turned into text, and one level typed in two ways."""
-    levels = pd.Series(pd.factorize(column, sort=True)[1].tolist())
+    levels = pd.Series(sorted_values(column))
     if len(levels) < 2:
         raise InputError(f"Column {column.name!r} is constant, so it can tell us nothing.")
     if is_declared:

@@ -13,6 +13,7 @@ from manymodels.tables.columns import (
     check_frame,
     find_column,
     find_dependence,
+    find_name,
     labels_to_codes,
     listed,
     standardise,
@@ -45,7 +46,7 @@ def read_scatter(
 ) -> Scatter:
     """Keep the complete rows, and standardise each column by its sample SD."""
     check_frame(data)
-    people = [find_column(data, participant).name] if participant else []
+    people = [find_name(data, participant)] if participant else []
     wanted = list(data.columns.drop(people)) if columns is None else listed(columns)
     if not 2 <= len(wanted) <= MOST_VARIABLES:
         raise InputError(f"A network takes 2 to {MOST_VARIABLES} variables; got {len(wanted):,}.")

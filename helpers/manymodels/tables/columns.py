@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from itertools import compress
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
@@ -32,7 +33,9 @@ def suggest(name: object, known: Iterable[object]) -> str:
 
 def listed(names: str | Iterable[str] | None) -> list[str]:
     """One name or several, as a list."""
-    return [] if names is None else [names] if isinstance(names, str) else list(names)
+    if names is None:
+        return []
+    return [names] if isinstance(names, str) else list(names)
 
 
 def check_frame(data: object) -> None:
@@ -46,23 +49,25 @@ def has_column(data: pd.DataFrame, name: object) -> bool:
     return fold(name) in map(fold, data.columns)
 
 
-def find_column(data: pd.DataFrame, name: object) -> pd.Series:
-    """A column by its name, or by the one name that differs only in case or spacing.
-
-    A level of the index serves too. Its rows are numbered from 0, its text is stripped, and blank
-    text is missing.
-    """
+def find_name(data: pd.DataFrame, name: object) -> Any:
+    """A column's name as the table spells it, up to case and spacing. An index level serves too."""
     check_frame(data)
-    matches = [at for at, each in enumerate(data.columns) if each == name] or [
-        at for at, each in enumerate(data.columns) if fold(each) == fold(name)
-    ]
-    if not matches and name is not None and name in data.index.names:
-        return find_column(data.index.to_frame(index=False), name)
-    if not matches:
-        raise InputError(f"The data have no column {name!r}. {suggest(name, data.columns)}")
+    matches = [each for each in data.columns if each == name]
+    matches = matches or [each for each in data.columns if fold(each) == fold(name)]
     if len(matches) > 1:
         raise InputError(f"Column {name!r} occurs twice in the data.")
-    column = data.iloc[:, matches[0]].reset_index(drop=True)
+    if matches:
+        return matches[0]
+    if name is not None and name in data.index.names:
+        return name
+    raise InputError(f"The data have no column {name!r}. {suggest(name, data.columns)}")
+
+
+def find_column(data: pd.DataFrame, name: Any) -> pd.Series:
+    """That column, with its rows numbered from 0, its text stripped, and blank text missing."""
+    name = find_name(data, name)
+    source = data if name in data.columns else data.index.to_frame()
+    column = source[name].reset_index(drop=True)
     if column.dtype.kind != "O":
         return column
     tidy = {x: (x.strip() or None) if isinstance(x, str) else x for x in column.unique()}
@@ -71,6 +76,11 @@ def find_column(data: pd.DataFrame, name: object) -> pd.Series:
         order = pd.Index([tidy.get(each) for each in column.cat.categories]).dropna().unique()
         return cleaned.astype(pd.CategoricalDtype(order))
     return cleaned
+
+
+def sorted_values(column: pd.Series) -> list[Any]:
+    """Each value of a column once, sorted or in the order of its categories."""
+    return pd.factorize(column, sort=True)[1].tolist()
 
 
 def check_spelling(column: pd.Series, advice: str = "Spell each one way.") -> None:
@@ -85,34 +95,34 @@ def check_spelling(column: pd.Series, advice: str = "Spell each one way.") -> No
 
 def find_labels(column: pd.Series, wanted: Iterable[object]) -> list[object]:
     """The values of a column that some labels mean, however those were typed."""
-    found = pd.factorize(column, sort=True)[1].tolist()
-    by_key, labels = {label_key(each): each for each in found}, []
+    found, labels = sorted_values(column), []
     for label in wanted:
         # Typed as text, a number has many spellings: ".3" and "0.30" are both 0.3.
         is_numeric = column.dtype.kind in "iuf"
         key = label_key(pd.to_numeric(str(label), errors="coerce") if is_numeric else label)
-        if key not in by_key:
+        matches = [each for each in found if label_key(each) == key]
+        if not matches:
             raise InputError(f"Column {column.name!r} has no {label!r}. {suggest(label, found)}")
-        if sum(label_key(each) == key for each in found) > 1:
+        if len(matches) > 1:
             check_spelling(column)
-        labels.append(by_key[key])
+        labels.append(matches[0])
     return labels
 
 
 def choose_two(column: pd.Series, levels: Sequence[object] | None) -> list[object]:
     """The two labels of a column to compare: those asked for, or else its only two, sorted."""
     check_spelling(column)
-    name, found = column.name, pd.factorize(column, sort=True)[1].tolist()
-    if levels is None and len(found) != 2:
+    name, found = column.name, sorted_values(column)
+    if levels is not None:
+        if isinstance(levels, str) or len(set(map(label_key, levels))) != 2 or len(levels) != 2:
+            raise InputError(f"levels must list two different values of {name!r}; got {levels!r}.")
+        return find_labels(column, levels)
+    if len(found) != 2:
         advice = " Pick two with levels=[first, second]." if len(found) > 2 else ""
         raise InputError(
             f"Two levels are compared, but {name!r} has {len(found)}: {quote_all(found)}.{advice}"
         )
-    if levels is None:
-        return found
-    if isinstance(levels, str) or len(set(map(label_key, levels))) != 2 or len(levels) != 2:
-        raise InputError(f"levels must list two different values of {name!r}; got {levels!r}.")
-    return find_labels(column, levels)
+    return found
 
 
 def leave_note(data: pd.DataFrame, note: str) -> pd.DataFrame:
