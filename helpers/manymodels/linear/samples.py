@@ -24,19 +24,12 @@ RESOLUTION = 1e-15  # A smaller spread, as a share of the largest value, is only
 
 @dataclass(frozen=True, eq=False)
 class Samples:
-    """The data of a t-test.
+    """The data of a t-test."""
 
-    Attributes:
-        groups: The values to test against 0, or two independent groups, in units of the largest.
-        columns: The one or two samples as they were given, without their gaps.
-        notes: What was dropped.
-        mu: What was subtracted from the first group.
-    """
-
-    groups: list[np.ndarray]
-    columns: list[pd.Series]
-    notes: list[str]
-    mu: float
+    groups: list[np.ndarray]  # One to test against 0, or two; in units of the largest value.
+    columns: list[pd.Series]  # The one or two samples as they were given, without their gaps.
+    notes: list[str]  # What was dropped.
+    mu: float  # What was subtracted from the first group.
 
     def statistic(self, limit: int | None = None) -> TLikelihood | None:
         """The t statistic of each group's first `limit` values; None if they do not vary."""
@@ -69,7 +62,7 @@ def read_samples(
     if not np.isfinite(mu):
         raise InputError(f"mu must be a finite number; got {mu}.")
     columns = [_as_column(x, "x")] if y is None else [_as_column(x, "x"), _as_column(y, "y")]
-    if columns[1:] and columns[0].name == columns[1].name:
+    if y is not None and columns[0].name == columns[1].name:
         columns = [columns[0].rename("x"), columns[1].rename("y")]
     if paired:
         _check_pairs(x, y)
@@ -81,15 +74,15 @@ def read_samples(
     elif screening["missing"] is not None:
         columns = _screen(columns, paired, notes, screening["missing"], "keep")
 
-    is_gap = [np.isnan(column.to_numpy(dtype=float)) for column in columns]
     if paired:
-        is_gap = [is_gap[0] | is_gap[1]] * 2
-    if paired and is_gap[0].any():
-        notes.append(f"Dropped {count_of(is_gap[0].sum(), 'missing pair')}.")
-    for at, (column, gaps) in enumerate(zip(columns, is_gap, strict=True)):
-        columns[at] = column[~gaps] if gaps.any() else column
-        if gaps.any() and not paired:
-            notes.append(f"Dropped {count_of(gaps.sum(), 'missing value')} of {column.name!r}.")
+        is_gap = columns[0].isna().to_numpy() | columns[1].isna().to_numpy()
+        if is_gap.any():
+            notes.append(f"Dropped {count_of(int(is_gap.sum()), 'missing pair')}.")
+            columns = [column[~is_gap] for column in columns]
+    for at, column in enumerate(columns):
+        if gaps := int(np.isnan(column.to_numpy(dtype=float)).sum()):
+            notes.append(f"Dropped {count_of(gaps, 'missing value')} of {column.name!r}.")
+            columns[at] = column.dropna()
         if (size := len(columns[at])) < 2:
             raise InputError(f"A t-test needs at least two values, but {column.name!r} has {size}.")
     # t does not depend on the unit, and squares of huge or tiny values would not fit a float.

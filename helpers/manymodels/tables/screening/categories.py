@@ -43,9 +43,7 @@ def ask_about_predictors(columns: list[pd.Series]) -> InputError:
             f"Column {first.name!r} seems to name people. Leave it out of the formula, as in "
             f"y ~ . - {first.name}. If it holds amounts, say covariates={names[:1]}."
         )
-    values = [
-        label_key(value) if first.dtype.kind == "f" else value for value in sorted(first.unique())
-    ]
+    values = [label_key(x) if first.dtype.kind == "f" else x for x in sorted(first.unique())]
     others = f" The same goes for {quote_all(names[1:])}." if names[1:] else ""
     return InputError(
         f"Column {first.name!r} has only the values {quote_all(values, 8)}.{others} Say whether "
@@ -74,17 +72,16 @@ def check_samples_are_scores(first: pd.Series, second: pd.Series) -> None:
         return
     for codes, scores in [(second, first), (first, second)]:
         column = codes.to_numpy(dtype=float)
-        if (column[:20] % 1 > 0).any():
+        if (column[:20] % 1 > 0).any():  # Most scores show at once, which spares sorting them.
             continue
-        values = np.unique(column)
-        values = values[~np.isnan(values)]
+        values = np.unique(column[~np.isnan(column)])
         if not 2 <= len(values) <= 6 or (values % 1 != 0).any():
             continue
         is_named_so = is_named("category", codes.name) and not is_named("category", scores.name)
         is_numbered = len(values) <= 3 and values.min() in (-1, 0, 1) and values.max() <= 3
         is_other_scale = scores.dropna().isin(values).mean() < 0.5 and scores.nunique() > 4
-        if sum([is_named_so, is_numbered, is_other_scale]) >= 2:
-            shown = quote_all([f"{value:g}" for value in np.sort(values)])
+        if [is_named_so, is_numbered, is_other_scale].count(True) >= 2:
+            shown = quote_all([f"{value:g}" for value in values])
             raise InputError(
                 f"{codes.name!r} has only the values {shown}, and would be taken as scores. If it "
                 f"says which group each row is in, give it as group={codes.name!r} (in Python, to "

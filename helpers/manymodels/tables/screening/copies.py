@@ -16,10 +16,7 @@ def find_copies(
 ) -> np.ndarray:
     """Whether each row seems to be a copy of an earlier one. Every column counts.
 
-    Args:
-        data: The whole table.
-        identifiers: The columns known to name people, items or studies.
-        design: The columns of groups and conditions.
+    `identifiers` are known to name people, items or studies, and `design` groups and conditions.
     """
     # Rows may have been numbered after they were copied.
     data = data.loc[:, [not counts_the_rows(column) for _, column in data.items()]]
@@ -75,14 +72,9 @@ def _is_keyed(
 
 def _replayed(kinds: np.ndarray, is_repeat: np.ndarray) -> np.ndarray:
     """Stretches of measurements that repeat an earlier stretch, row for row."""
-    copies = np.zeros(len(kinds), dtype=bool)
-    # Where most rows are alike, as yes/no trials are, so are many stretches.
-    if is_repeat.mean() > 0.5:
-        return copies
     follows = is_repeat & np.append(False, is_repeat[:-1] & (np.diff(kinds) == 1))
-    starts = np.flatnonzero(~follows)
-    lengths = np.diff(starts, append=len(kinds))
-    for start, length in zip(*np.array([starts, lengths])[:, lengths >= FEWEST_ROWS], strict=True):
-        copies[start : start + length] = True
-    is_rare_elsewhere = is_repeat[~copies].mean() < 0.1
-    return copies & is_rare_elsewhere
+    lengths = np.diff(np.flatnonzero(~follows), append=len(kinds))
+    copies = np.repeat(lengths >= FEWEST_ROWS, lengths)
+    # Where most rows are alike, as yes/no trials are, so are many stretches.
+    is_chance = is_repeat.mean() > 0.5 or is_repeat[~copies].mean() >= 0.1
+    return np.zeros_like(copies) if is_chance else copies

@@ -23,14 +23,26 @@ def as_codes(given: Any) -> list[Any]:
     return [given] if np.isscalar(given) else list(given)
 
 
-def with_labels(codes: list[Any], labels: Mapping[float, str]) -> list[Any]:
-    """Some codes, each with its SPSS label or, if it is a label, with its number."""
+def all_codes(by_column: Mapping[Any, list[Any]]) -> list[Any]:
+    """The codes of all columns, each once."""
+    return list(dict.fromkeys(code for codes in by_column.values() for code in codes))
+
+
+def remove_codes(column: pd.Series, codes: list[Any], labels: Mapping[float, str]) -> pd.Series:
+    """A column with gaps in place of some codes. An SPSS label and its number go together."""
     keys = set(map(label_key, codes))
-    pairs = [pair for pair in labels.items() if keys & set(map(label_key, pair))]
-    return [*codes, *(each for pair in pairs for each in pair)]
+    twins = [each for pair in labels.items() if keys & set(map(label_key, pair)) for each in pair]
+    if not codes or not (is_missing := _is_code(column, codes + twins)).any():
+        return column
+    column = column.mask(is_missing)
+    if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
+        return column
+    # A column that was text only because of its codes, such as "none", becomes numbers.
+    numbers = pd.to_numeric(column, errors="coerce")
+    return numbers if numbers.count() == column.count() else column
 
 
-def is_code(column: pd.Series, codes: list[Any]) -> pd.Series:
+def _is_code(column: pd.Series, codes: list[Any]) -> pd.Series:
     """Which values are among the codes, however either is typed: 999, "999" and 999.0 match."""
     numbers = pd.to_numeric(pd.Series(codes, dtype=object), errors="coerce").dropna().tolist()
     if column.dtype.kind in "iuf":
@@ -50,11 +62,13 @@ def find_codes(column: pd.Series) -> list[Any]:
     return [label for label in labels if USUAL_LABELS.fullmatch(label_key(label))]
 
 
-def ask_about_codes(
-    found: dict[Any, list[Any]], stated: dict[Any, list[Any]], frame: pd.DataFrame
-) -> InputError:
-    """The question about the codes `found` in some columns, besides those already `stated`."""
-    codes = list(dict.fromkeys(code for each in found.values() for code in each))
+def check_codes(frame: pd.DataFrame, doubted: list[Any], stated: dict[Any, list[Any]]) -> None:
+    """Ask about any codes that the `doubted` columns still hold, besides those `stated`."""
+    found = {name: codes for name in doubted if (codes := find_codes(frame[name]))}
+    if not found:
+        return
+    stated = {name: codes for name, codes in stated.items() if codes}
+    new = all_codes(found)
     places = [
         f"{name!r} has {join_words([repr(code) for code in each])}"
         for name, each in list(found.items())[:4]
@@ -63,15 +77,14 @@ def ask_about_codes(
         places.append(f"so on, in {len(found)} columns")
     # One list would also remove a 99 from a column in which it is an ordinary score.
     is_real_elsewhere = any(
-        is_code(frame[name], [code for code in codes if code not in found.get(name, [])]).any()
+        _is_code(frame[name], [code for code in new if code not in found.get(name, [])]).any()
         for name in frame
     )
-    known = list(dict.fromkeys(code for each in stated.values() for code in each))
-    if_missing: object = known + codes
+    if_missing: object = all_codes(stated) + new
     if is_real_elsewhere:
         if_missing = stated | {name: stated.get(name, []) + each for name, each in found.items()}
-    if_real = {name: [] for name in found} | stated if known else []
-    return InputError(
+    if_real = {name: [] for name in found} | stated if stated else []
+    raise InputError(
         f"Column {join_words(places)}, unlike the other values and like a code for a missing "
         f"value. If so, say missing={if_missing}. If the values are real, say missing={if_real}."
     )
@@ -79,13 +92,11 @@ def ask_about_codes(
 
 def _find_numbers(column: np.ndarray) -> list[Any]:
     values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
-    # Beyond the ordinary values there is room for only a few codes at each end.
-    ends = [at for at in range(len(values)) if at < 12 or at >= len(values) - 12]
-    is_usual = np.zeros(len(values), dtype=bool)
-    is_usual[ends] = [_is_usual(values[at]) for at in ends]
     if len(values) and values[0] == -values[-1] and values[-1] < 9:
         return []  # A scale from -3 to 3, or a contrast of -1 and 1.
-    ordinary = np.flatnonzero(~is_usual)
+    # Beyond the ordinary values there is room for only a few codes at each end.
+    ends = [at for at in range(len(values)) if at < 12 or at >= len(values) - 12]
+    ordinary = np.delete(np.arange(len(values)), [at for at in ends if _is_usual(values[at])])
     if not len(ordinary):
         return []
     first, last = ordinary[0], ordinary[-1]

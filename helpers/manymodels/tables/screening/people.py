@@ -1,7 +1,6 @@
 """Which rows come from the same person."""
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -16,13 +15,7 @@ FEWEST_PEOPLE = 6
 
 
 def check_nobody_repeats(data: pd.DataFrame, outcomes: list[object], design: pd.DataFrame) -> None:
-    """Ask about a column that seems to name people, if some of them have several rows.
-
-    Args:
-        data: Every column, for the rows in use.
-        outcomes: The names of the columns of measurements.
-        design: The predictors.
-    """
+    """Ask about any column, outcomes aside, that seems to name people who have several rows."""
     for name, column in data.items():
         if name in outcomes or not _may_be_people(column, design):
             continue
@@ -103,16 +96,8 @@ def _are_strangers(people: pd.Series, levels: pd.Series, outcome: pd.Series) -> 
     shared = width * means.mean(axis=1).var(ddof=1)
     unshared_df = (count - 1) * (width - 1)
     unshared = ((means - means.mean(axis=1, keepdims=True)) ** 2).sum() / unshared_df
-    if not unshared > 0 < error:
+    if not (unshared > 0 and error > 0):
         return False
     differs_by_level = fdtrc(unshared_df, error_df, unshared / error) < 0.001
     is_shared = fdtrc(count - 1, unshared_df, shared / unshared) < 0.05
     return bool(differs_by_level and not is_shared)
-
-
-def label_people(people: pd.Series, groups: Sequence[pd.Series]) -> pd.Series:
-    """Labels such as "7 (control)", for people who were numbered afresh in each group."""
-    labels = people
-    for group in groups:
-        labels = labels.astype(str) + " (" + group.astype(str) + ")"
-    return labels.rename(str(people.name)) if groups else people

@@ -1,5 +1,6 @@
 """The one way from a user's table to the rows that an analysis sees."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
@@ -15,6 +16,7 @@ from manymodels.tables.columns import (
     choose_two,
     codes_to_labels,
     find_column,
+    find_name,
     fold,
     label_key,
     labels_to_codes,
@@ -23,22 +25,19 @@ from manymodels.tables.columns import (
 from manymodels.tables.screening.copies import FEWEST_ROWS, find_copies
 from manymodels.tables.screening.missing import (
     Missing,
+    all_codes,
     as_codes,
-    ask_about_codes,
+    check_codes,
     find_codes,
-    is_code,
-    with_labels,
+    remove_codes,
 )
-from manymodels.tables.screening.people import (
-    check_nobody_repeats,
-    label_people,
-    may_be_renumbered,
-)
+from manymodels.tables.screening.people import check_nobody_repeats, may_be_renumbered
 from manymodels.tables.screening.summaries import count_label_signs, count_summaries, count_suspects
 
 type Duplicates = Literal["drop", "keep"] | None
 # The column of people; False if every row is a different person; None if nobody has said.
 type Participant = str | Literal[False] | None
+# Predictors in whose levels one label is different people; None to be asked where that is likely.
 type Between = str | Iterable[Any] | None
 
 
@@ -46,29 +45,17 @@ class Screen:
     """Some columns of a table, less the codes for missing values and the copied rows.
 
     Whatever could mean two things raises an `InputError` that names the argument to settle it.
-
-    Args:
-        data: The user's table, which is left as it is.
-        numbers: The columns that must hold numbers.
-        labels: Columns of categories, or of either categories or numbers.
-        identifiers: Columns that name people, items or studies. There 999 is just a name.
-        answers: Columns of responses, whose codes the caller knows how to read.
-        missing: See `screen`.
-        duplicates: See `screen`.
-
-    Attributes:
-        frame: Those columns. A row's label is its position in the table.
-        numbers: Their names as the table spells them; so too for the other three kinds.
-        notes: What was left out, with counts, and what else was done.
+    `frame` holds the columns, with each row's position in the table as its label. `notes` says
+    what was left out, with counts, and what else was done. The settings are those of `screen`.
     """
 
     def __init__(
         self,
-        data: pd.DataFrame,
-        numbers: Sequence[Any] = (),
-        labels: Sequence[Any] = (),
-        identifiers: Sequence[Any] = (),
-        answers: Sequence[Any] = (),
+        data: pd.DataFrame,  # Left as it is.
+        numbers: Sequence[Any] = (),  # Columns that must hold numbers.
+        labels: Sequence[Any] = (),  # Columns of categories, or of either categories or numbers.
+        identifiers: Sequence[Any] = (),  # Of people, items or studies. There 999 is just a name.
+        answers: Sequence[Any] = (),  # Of responses, whose codes the caller knows how to read.
         *,
         missing: Missing = None,
         duplicates: Duplicates = None,
@@ -79,19 +66,17 @@ class Screen:
             if name is not None and name not in data:
                 self._data[name] = data.index.get_level_values(level)
         self.notes: list[str] = list(data.attrs.get("dropped", []))
-        roles = [identifiers, numbers, labels, answers]
-        found = [[find_column(data, name) for name in names] for names in roles]
-        spelled: list[list[Any]] = [[column.name for column in columns] for columns in found]
-        self.identifiers, self.numbers, self.labels, self.answers = spelled
-        columns = [*found[0], *map(labels_to_codes, found[1]), *found[2], *found[3]]
-        names = pd.Index([column.name for column in columns])
-        if names.has_duplicates:
-            twice = names[names.duplicated()][0]
+        self.identifiers = [find_name(data, name) for name in identifiers]
+        self.numbers = [find_name(data, name) for name in numbers]
+        self.labels = [find_name(data, name) for name in labels]
+        self.answers = [find_name(data, name) for name in answers]
+        names = self.identifiers + self.numbers + self.labels + self.answers
+        if twice := [name for name, count in Counter(names).items() if count > 1]:
             raise InputError(
-                f"Column {twice!r} occurs twice in the arguments. It cannot be listed twice, or "
+                f"Column {twice[0]!r} occurs twice in the arguments. It cannot be listed twice, or "
                 "used in two roles."
             )
-        self.frame: pd.DataFrame = self._without_codes(columns, missing)
+        self.frame: pd.DataFrame = self._without_codes(names, missing)
         if "notes" not in data.attrs:  # `read_table` has already looked.
             self._remove_summaries()
         self._remove_copies(duplicates)
@@ -135,14 +120,7 @@ class Screen:
     def people(
         self, participant: Participant, predictors: Sequence[Any] = (), between: Between = ()
     ) -> pd.Series | None:
-        """Who each row is from, or None if the rows are from different people.
-
-        Args:
-            participant: One of the identifiers, False, or None to look for people who repeat.
-            predictors: The columns of the design.
-            between: Predictors in whose levels one label is different people. If None, ask about
-                any where that seems likely.
-        """
+        """Who each row is from, or None if the rows are from different people."""
         data, design = self.data, self.frame[list(predictors)]
         if participant is None:
             outcomes = [name for name in self.numbers if name not in design]
@@ -151,7 +129,7 @@ class Screen:
             if listed(between):
                 raise InputError("between= says how people are labelled, so it needs participant=.")
             return None
-        people = self.frame[find_column(self._data, participant).name]
+        people = self.frame[find_name(data, participant)]
         check_spelling(people)
         if between is None:
             outcome = self.frame[self.numbers[0]] if self.numbers else None
@@ -162,11 +140,13 @@ class Screen:
                         f"If those are different people, numbered afresh, say between={[name]}. "
                         "If they are the same people, say between=[]."
                     )
-        groups = [find_column(self._data, name).name for name in listed(between)]
-        for name in groups:
+        for name in [find_name(data, name) for name in listed(between)]:
             if name not in design:
                 raise InputError(f"between= names {name!r}, which is not a predictor here.")
-        return label_people(people, [design[name] for name in groups])
+            # People who were numbered afresh in each group get labels such as "7 (control)".
+            labels = people.astype(str) + " (" + design[name].astype(str) + ")"
+            people = labels.rename(str(people.name))
+        return people
 
     def average_people(self, people: pd.Series, within: Sequence[Any] = ()) -> None:
         """Leave one row a person (at each level of `within`), with the mean of their rows."""
@@ -181,27 +161,26 @@ class Screen:
             self.frame[name] = groups[name].transform("mean")
         self.frame = self.frame[groups.cumcount() == 0]
 
-    def _without_codes(self, columns: list[pd.Series], missing: Missing) -> pd.DataFrame:
+    def _without_codes(self, names: list[Any], missing: Missing) -> pd.DataFrame:
         stated, settled = self._read_missing(missing)
         cleaned, removed = {}, []
-        for column in columns:
-            name = column.name
-            codes = with_labels(stated.get(name, []), self.value_labels.get(name, {}))
-            if codes and (is_missing := is_code(column, codes)).any():
-                removed.append(f"{is_missing.sum():,} in {name!r}")
-                column = _numbers_if_possible(column.mask(is_missing))
+        for name in names:
+            given = find_column(self._data, name)
+            if name in self.numbers:
+                given = labels_to_codes(given)
+            column = remove_codes(given, stated.get(name, []), self.value_labels.get(name, {}))
+            if stated.get(name) and (lost := given.count() - column.count()):
+                removed.append(f"{lost:,} in {name!r}")
             # Even among labels, an infinity is refused.
             is_numeric = name in self.numbers or (name in self.labels and column.dtype.kind == "f")
             cleaned[name] = as_numbers(column) if is_numeric else column
         frame = pd.DataFrame(cleaned)
         doubted = [name for name in self.numbers + self.labels if name not in settled]
-        found = {name: find_codes(cleaned[name]) for name in doubted}
-        if found := {name: codes for name, codes in found.items() if codes}:
-            stated = {name: codes for name, codes in stated.items() if codes}
-            raise ask_about_codes(found, stated, frame.drop(columns=self.identifiers))
+        check_codes(frame.drop(columns=self.identifiers), doubted, stated)
         if removed:
-            codes = list(dict.fromkeys(code for each in stated.values() for code in each))
-            self.notes.append(f"Read {quote_all(codes)} as missing: {join_words(removed)}.")
+            self.notes.append(
+                f"Read {quote_all(all_codes(stated))} as missing: {join_words(removed)}."
+            )
         return frame
 
     def _read_missing(self, missing: Missing) -> tuple[dict[Any, list[Any]], list[Any]]:
@@ -209,7 +188,7 @@ class Screen:
         if missing is None:
             return {}, []
         if isinstance(missing, Mapping):
-            stated = {find_column(self._data, x).name: as_codes(missing[x]) for x in missing}
+            stated = {find_name(self._data, name): as_codes(missing[name]) for name in missing}
             return stated, list(stated)
         codes, names = as_codes(missing), self.numbers + self.labels + self.answers
         # Whoever names one code may not know of another, so only an empty list settles all.
@@ -288,11 +267,3 @@ def is_plainly_clean(column: pd.Series) -> bool:
     if not isinstance(column.dtype, np.dtype) or column.dtype.kind not in "iuf":
         return False
     return len(column) - len(np.unique(column.to_numpy())) < FEWEST_ROWS and not find_codes(column)
-
-
-def _numbers_if_possible(column: pd.Series) -> pd.Series:
-    """A column that was text only because of its codes, such as "none", becomes numbers."""
-    if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
-        return column
-    numbers = pd.to_numeric(column, errors="coerce")
-    return numbers if numbers.count() == column.count() else column

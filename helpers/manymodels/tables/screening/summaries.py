@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from itertools import takewhile
 
 import numpy as np
 
@@ -17,18 +18,15 @@ def count_summaries(numbers: np.ndarray, labels: list[str], apart: int = 0) -> t
     """How many last rows are summaries, and whether that is beyond doubt.
 
     Each must match statistics of the rest. Data can do that by chance, so each must also show a
-    sign of not being data. A single sign in all leaves doubt.
-
-    Args:
-        numbers: The table, with NaN for whatever is not a number.
-        labels: The first cell of each row, in lower case.
-        apart: How many last rows follow a blank line.
+    sign of not being data, such as being among the `apart` rows that follow a blank line. A single
+    sign in all leaves doubt. `labels` has each row's first cell, in lower case.
     """
     for size in range(min(LONGEST_SUMMARY, len(numbers) - 2), 0, -1):
         above, signs = numbers[:-size], []
         for at in range(-size, 0):
-            count = count_label_signs(labels, at, size) + (at >= -apart)
-            count += _count_exact_values(numbers[at], above)
+            count = count_label_signs(labels, at, size) + _count_exact_values(numbers[at], above)
+            if at >= -apart:
+                count += 1
             if not count or not _summarises(numbers[at], above, labels[at]):
                 break
             signs.append(count)
@@ -43,10 +41,10 @@ def count_suspects(labels: list[str]) -> int:
         label if TOTAL.fullmatch(label) else label.partition(" ")[0]
         for label in labels[-LONGEST_SUMMARY - 50 :]
     ]
-    is_data = [not (TOTAL.fullmatch(word) or STATISTIC.fullmatch(word)) for word in words]
-    size = is_data[::-1].index(True) if any(is_data) else len(words)
-    last, above = words[len(words) - size :], words[: len(words) - size]
-    whole = labels[len(labels) - size :]
+    last = list(takewhile(lambda x: TOTAL.fullmatch(x) or STATISTIC.fullmatch(x), reversed(words)))
+    if not (size := len(last)):
+        return 0
+    above, whole = words[:-size], labels[-size:]
     # A label that recurs, such as "combined" or "average", names a group.
     if len(above) < 2 or _are_measures(above) or len(set(whole)) < size:
         return 0
@@ -64,7 +62,8 @@ def count_label_signs(labels: list[str], at: int, size: int) -> int:
     is_before_sd = labels[at:][1:2] == ["sd"] and "sd" not in above
     is_statistic = bool(STATISTIC.fullmatch(label)) and (label not in above or is_before_sd)
     is_unnumbered = all(re.search(r"\d", each) for each in above) and not re.search(r"\d", label)
-    return is_statistic + (is_unnumbered or (label == "" and label not in above))
+    is_odd = is_unnumbered or (label == "" and label not in above)
+    return [is_statistic, is_odd].count(True)
 
 
 def _are_measures(labels: list[str]) -> bool:
@@ -84,7 +83,8 @@ def _count_exact_values(row: np.ndarray, above: np.ndarray) -> int:
             finest = min(map(_last_digit, column[np.isfinite(column)]), default=0)
             if len(above) < 8:  # A few values can all end in 0 by chance.
                 finest /= 20
-            count += _last_digit(value) < max(finest, np.ptp(np.nan_to_num(column)) / 1e5)
+            if _last_digit(value) < max(finest, np.ptp(np.nan_to_num(column)) / 1e5):
+                count += 1
     return count
 
 
