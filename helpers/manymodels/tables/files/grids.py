@@ -20,6 +20,7 @@ from manymodels.tables.columns import fold, suggest
 from manymodels.tables.files.values import is_number, map_cells
 
 MOST_BYTES = 500_000_000
+MOST_WORKBOOK_BYTES = 100_000_000
 MOST_CELLS = 50_000_000
 # Invisible marks, no-break spaces and full-width digits, as pasted from elsewhere.
 TYPED = str.maketrans("\u00a0０１２３４５６７８９．", " 0123456789.", "\ufeff\u200b")
@@ -27,16 +28,15 @@ TYPED = str.maketrans("\u00a0０１２３４５６７８９．", " 0123456789.",
 
 def read_text(path: Path, encoding: str | None) -> tuple[pd.DataFrame, str]:
     """The cells of a text file, and the delimiter that gives the most regular table."""
-    raw, usual = path.read_bytes(), ["utf-8", "windows-1252"]
+    raw = path.read_bytes()
     try:
-        text = (
-            raw.decode(encoding)
-            if encoding
-            else UnicodeDammit(raw, user_encodings=usual).unicode_markup
-        )
+        if encoding:
+            text = raw.decode(encoding)
+        else:
+            text = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     except (UnicodeError, LookupError) as error:
         raise InputError(f"It is not in {encoding!r} ({error}). Change encoding=.") from None
-    text = (text or "").removeprefix("\ufeff")
+    text = text.removeprefix("\ufeff")
     if "\0" in text:
         raise InputError("It is not a text table. Save it as CSV, or with its proper suffix.")
     if text.startswith("*** Header Start ***"):
@@ -55,6 +55,8 @@ def read_text(path: Path, encoding: str | None) -> tuple[pd.DataFrame, str]:
 
 def read_sheet(path: Path, sheet: str | None) -> pd.DataFrame:
     """The named sheet of a workbook, or else the only visible one that holds a table."""
+    if path.stat().st_size > MOST_WORKBOOK_BYTES:
+        raise InputError("The limit for a workbook is 100 MB. Save it as CSV.")
     try:
         book = CalamineWorkbook.from_path(path)
     except CalamineError as error:
@@ -71,7 +73,8 @@ def read_sheet(path: Path, sheet: str | None) -> pd.DataFrame:
         found_rows = chosen.to_python(skip_empty_area=False, preserve_errors=True)
         rows = [[x.value if isinstance(x, CellError) else x for x in row] for row in found_rows]
         # A label merged down several rows belongs to them all.
-        for (top, column), (bottom, _) in (can_merge and chosen.merged_cell_ranges) or []:
+        merged = chosen.merged_cell_ranges if can_merge else None
+        for (top, column), (bottom, _) in merged or []:
             for row in rows[top + 1 : bottom + 1]:
                 row[column] = rows[top][column]
     return _tidy(rows)

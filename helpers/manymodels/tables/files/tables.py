@@ -10,17 +10,15 @@ import pandas as pd
 from manymodels.core.errors import InputError
 from manymodels.core.words import quote_all
 from manymodels.tables.columns import fold, has_column
-from manymodels.tables.files.footers import cut_footer
 from manymodels.tables.files.grids import MOST_BYTES, read_sheet, read_text
-from manymodels.tables.files.headers import name_columns, split_header
 from manymodels.tables.files.labelled import Contents, read_r, read_spss
+from manymodels.tables.files.layout import cut_footer, name_columns, split_header
 from manymodels.tables.files.values import as_text, read_values, usual_marks
 
 TEXT = {".csv", ".tsv", ".tab", ".txt", ".dat"}
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
 SPSS = {".sav", ".zsav"}
 R_FILES = {".rds", ".rda", ".rdata"}
-MOST_WORKBOOK_BYTES = 100_000_000
 
 
 def read_table(
@@ -80,10 +78,10 @@ def _read_file(
         return read_spss(file)
     if suffix in R_FILES:
         return read_r(file, sheet)
-    if suffix in WORKBOOKS and file.stat().st_size > MOST_WORKBOOK_BYTES:
-        raise InputError("The limit for a workbook is 100 MB. Save it as CSV.")
-    grid = (read_sheet(file, sheet), "") if suffix in WORKBOOKS else read_text(file, encoding)
-    cells, delimiter = grid
+    if suffix in WORKBOOKS:
+        cells, delimiter = read_sheet(file, sheet), ""
+    else:
+        cells, delimiter = read_text(file, encoding)
     notes: list[str] = []
     names, body = split_header(cells, header, notes)
     body = cut_footer(body, footer, usual_marks(delimiter), notes)

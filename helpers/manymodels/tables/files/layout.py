@@ -1,4 +1,4 @@
-"""From a grid of cells to a table: finding its header and naming its columns."""
+"""From a grid of cells to a table: its header, and the remarks and summaries under the data."""
 
 import re
 
@@ -7,9 +7,16 @@ import pandas as pd
 from manymodels.core.errors import InputError
 from manymodels.core.words import quote_all
 from manymodels.tables.columns import fold
-from manymodels.tables.files.values import as_text, is_number, left_out
+from manymodels.tables.files.values import as_text, is_number, left_out, map_cells, read_number
+from manymodels.tables.screening.summaries import (
+    TOTAL,
+    count_label_signs,
+    count_summaries,
+    count_suspects,
+)
 
 ROWS_SEARCHED = 50
+SMALL_TABLE = 20_000
 UNITS = re.compile(r"""\(.*\)|\[(?![\d.]+\]|').+\]|:?-*:?""")
 EPRIME_TYPES = ["STRING", "INTEGER", "FLOAT"]
 
@@ -29,16 +36,37 @@ def split_header(
         notes.append(f"The column names are in row {header}.")
     names, body = cells.iloc[int(cells.index.searchsorted(header))], cells[cells.index > header]
     headings = sorted({*body.index[(body == names).all(axis=1)], *_subheadings(body)})
-    return names, drop_rows(body, headings, "of questions, units or repeated names", notes)
+    return names, _drop_rows(body, headings, "of questions, units or repeated names", notes)
 
 
-def drop_rows(body: pd.DataFrame, rows: list[int], what: str, notes: list[str]) -> pd.DataFrame:
-    """Leave rows out, and say so."""
-    if not rows:
-        return body
-    numbers = quote_all(rows).replace("'", "")
-    notes.append(left_out(len(rows), "row", f"{what} (row {numbers})"))
-    return body.drop(index=rows)
+def cut_footer(body: pd.DataFrame, size: int | None, marks: str, notes: list[str]) -> pd.DataFrame:
+    """Leave out the last `size` rows, or else those that are remarks or summaries."""
+    if size is not None:
+        return _drop_rows(body, body.tail(size).index.tolist(), "at the end, as asked", notes)
+    remarks = _remarks(body.tail(ROWS_SEARCHED))
+    body = _drop_rows(body, remarks, "of remarks", notes)
+    labels = [as_text(cell).lower() for cell in body.iloc[:, 0]]
+    apart = _count_apart(body)
+    size, is_sure = 0, True
+    # In a large table, only rows that stand out are worth the time that testing takes.
+    if len(body) > 2 and (body.size <= SMALL_TABLE or apart or count_label_signs(labels, -1, 1)):
+        numbers = map_cells(body.to_numpy(), lambda cell: read_number(cell, marks)).astype(float)
+        size, is_sure = count_summaries(numbers, labels, apart)
+    kept = labels[: len(body) - size]
+    if suspects := count_suspects(kept):
+        size, is_sure = size + suspects, False
+    if not is_sure:
+        raise InputError(
+            f"Row {body.index[-size]} could be data or a summary. Say how many rows at the end are "
+            f"not data: footer={size + len(remarks)} leaves it out, and footer=0 keeps them all."
+        )
+    totals = {label for label in set(kept) if TOTAL.fullmatch(label)}
+    if totals and len(set(kept)) > 3 * len(totals):  # Among a few labels it is one more group.
+        doubt = f"Row {body.index[min(map(kept.index, totals))]} may be a summary among the data"
+        if all(map(is_number, set(kept) - totals)):
+            raise InputError(f"{doubt}. Delete it, or keep it with footer={size + len(remarks)}.")
+        notes.append(f"{doubt}, and was kept.")
+    return _drop_rows(body, body.tail(size).index.tolist(), "summarising the data", notes)
 
 
 def name_columns(body: pd.DataFrame, names: pd.Series, notes: list[str]) -> pd.DataFrame:
@@ -59,6 +87,15 @@ def name_columns(body: pd.DataFrame, names: pd.Series, notes: list[str]) -> pd.D
         notes.append(left_out(1, "unnamed column", "of row numbers"))
         return body.iloc[:, 1:]
     return body
+
+
+def _drop_rows(body: pd.DataFrame, rows: list[int], what: str, notes: list[str]) -> pd.DataFrame:
+    """Leave rows out, and say so."""
+    if not rows:
+        return body
+    numbers = quote_all(rows).replace("'", "")
+    notes.append(left_out(len(rows), "row", f"{what} (row {numbers})"))
+    return body.drop(index=rows)
 
 
 def _subheadings(body: pd.DataFrame) -> list[int]:
@@ -101,3 +138,26 @@ def _find_header(top: pd.DataFrame, filled: pd.DataFrame) -> int:
         f"Row {first_data} ({names}) looks like data, and no row of column names comes before it. "
         f"Add one, or say which row has the names, as in header={first_data}."
     )
+
+
+def _remarks(tail: pd.DataFrame) -> list[int]:
+    """Last rows with nothing but a Markdown fence, or text unlike the labels above it."""
+    is_alone = (tail != "").sum(axis=1) == 1
+    labels_have_spaces = any(" " in str(label) for label in tail[~is_alone].iloc[:, 0])
+    rows: list[int] = []
+    for number in tail.index[:0:-1]:
+        text = "".join(map(as_text, tail.loc[number]))
+        is_sentence = " " in text and (text[-1] == "." or ":" in text or not labels_have_spaces)
+        stands_out = is_sentence or len(rows) < _count_apart(tail)
+        is_remark = is_alone[number] and is_alone.mean() <= 0.5 and stands_out
+        if text not in ("```", "~~~") and (not is_remark or is_number(text)):
+            break
+        rows.insert(0, number)
+    return rows
+
+
+def _count_apart(body: pd.DataFrame) -> int:
+    """How many rows follow the last blank line, unless blank lines are common."""
+    numbers = body.index[-ROWS_SEARCHED:]
+    starts = numbers[numbers.diff() > 1]
+    return int((numbers >= starts[-1]).sum()) if 0 < len(starts) <= 2 else 0
