@@ -21,30 +21,11 @@ NO_ANSWER = ["none", "na", "n/a", "nan", "null", "timeout", "no response", "no a
 BLANK = ["", "none", "nan", "<na>", "blank"]
 
 
-def decode_trials(
-    trials: pd.DataFrame,
-    names: Mapping[str, str],
-    is_accuracy: bool,
-    signal_codes: Codes,
-    response_codes: Codes,
-) -> tuple[pd.DataFrame, list[str]]:
-    """Turn "signal" and "response" into 1, 0 or a gap, and say how the codes were understood.
-
-    `names` has the user's name for each of the two columns.
-    """
-    signal, first = _decode(trials["signal"], names["signal"], "signal", signal_codes, ANSWERS)
-    usual = OUTCOMES if is_accuracy else ANSWERS
-    answer, second = _decode(
-        trials["response"], names["response"], "response", response_codes, usual
-    )
-    if is_accuracy:
-        answer, second = 1 - (signal - answer).abs(), f"{second} Yes there means correct."
-    return trials.assign(signal=signal, response=answer), [first, second]
-
-
-def _decode(
-    column: pd.Series, name: str, role: str, stated: Codes, usual: list[tuple[str, str]]
+def decode(
+    column: pd.Series, role: str, stated: Codes, usual: list[tuple[str, str]]
 ) -> tuple[pd.Series, str]:
+    """A column of signals or responses as 1, 0 or a gap, and a note on how its codes were read."""
+    name = column.name
     known: dict[str, float | None] = dict.fromkeys(NO_ANSWER)
     known |= {yes: 1.0 for yes, _ in usual} | {no: 0.0 for _, no in usual}
     if stated:

@@ -67,7 +67,7 @@ def measures(
         table["K"] = table["D"] * table.index.get_level_values(set_size).astype(float)
     elif set_size is not None:
         table["K"] = table["D"] * set_size
-    table = table.assign(complete=complete)
+    table["complete"] = complete
     table.attrs = {"notes": screen.notes}
     return table
 

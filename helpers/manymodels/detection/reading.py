@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from manymodels.core.errors import InputError
-from manymodels.core.words import count_of, quote_all
-from manymodels.detection.coding import Codes, check_responses, decode_trials
+from manymodels.core.words import quote_all
+from manymodels.detection.coding import ANSWERS, OUTCOMES, Codes, check_responses, decode
 from manymodels.detection.counts import Cells, Counts
 from manymodels.tables.columns import check_frame, find_column, fold, has_column, listed
 from manymodels.tables.screening.screen import Between, Screen
@@ -37,14 +37,11 @@ def read_counts(
     identifiers = {"participant": participant} | ({"item": item} if item else {})
     frame, screen, chosen = read_trials(data, identifiers, level, levels, **settings)
     frame["participant"] = screen.people(participant, screen.labels, between or ())
-    notes = screen.notes
-    if empty := int((frame["n_signal"] + frame["n_noise"] == 0).sum()):
-        notes.append(f"Dropped {count_of(empty, 'row')} with no trials.")
-    frame = frame[frame["n_signal"] + frame["n_noise"] > 0]
+    screen.keep(frame["n_signal"] + frame["n_noise"] > 0, "with no trials")
+    frame = frame.loc[screen.frame.index]
     _check_design(frame, chosen, level, within)
     _check_above_chance(frame)
-    notes += _note_odd_people(frame)
-    notes += _note_missing_trials(frame, within)
+    notes = [*screen.notes, *_note_odd_people(frame), *_note_missing_trials(frame, within)]
 
     person, participants = _number(frame["participant"])
     item_number, items = _number(frame["item"]) if item else (np.zeros_like(person), [])
@@ -102,24 +99,20 @@ def read_trials(
     and only two of its labels are kept. Returns the rows, their screen, and those labels.
     """
     check_frame(data)
-    answers, counts = {"signal": signal, "response": accuracy or response}, []
-    if not has_column(data, answers["response"]) and any(
-        has_column(data, x) for x in COUNT_COLUMNS
-    ):
-        answers, counts = {}, COUNT_COLUMNS
-    named = list(identifiers.values())
-    screen = Screen(data, counts, listed(level), named, list(answers.values()), **screening)
+    answers, counts = [signal, accuracy or response], []
+    if not has_column(data, answers[1]) and any(has_column(data, x) for x in COUNT_COLUMNS):
+        answers, counts = [], COUNT_COLUMNS
+    screen = Screen(data, counts, listed(level), list(identifiers.values()), answers, **screening)
     chosen = screen.keep_two_levels(screen.labels[0], levels) if level else []
-    roles = [*identifiers, *counts, *(["level"] if level else []), *answers]
-    frame = screen.frame.set_axis(roles, axis=1)
     if answers:
-        frame, notes = decode_trials(frame, answers, bool(accuracy), signal_codes, response_codes)
-        screen.frame, screen.notes = (
-            frame.set_axis(screen.frame.columns, axis=1),
-            notes + screen.notes,
-        )
+        _decode_answers(screen, bool(accuracy), signal_codes, response_codes)
     screen.drop_gaps()
-    frame = frame.loc[screen.frame.index]
+    roles = [*identifiers, *counts]
+    if level:
+        roles.append("level")
+    if answers:
+        roles += ["signal", "response"]
+    frame = screen.frame.set_axis(roles, axis=1)
     if counts:
         _check_counts(frame)
         return frame, screen, chosen
@@ -129,6 +122,21 @@ def read_trials(
     frame["hits"], frame["n_signal"] = is_signal * said_yes, is_signal
     frame["false_alarms"], frame["n_noise"] = (1 - is_signal) * said_yes, 1 - is_signal
     return frame, screen, chosen
+
+
+def _decode_answers(
+    screen: Screen, is_accuracy: bool, signal_codes: Codes, response_codes: Codes
+) -> None:
+    """Turn the signals and responses into 1, 0 or a gap, and say first how they were read."""
+    signal, response = screen.answers
+    usual = OUTCOMES if is_accuracy else ANSWERS
+    is_signal, first = decode(screen.frame[signal], "signal", signal_codes, ANSWERS)
+    said_yes, second = decode(screen.frame[response], "response", response_codes, usual)
+    if is_accuracy:
+        said_yes = 1 - (is_signal - said_yes).abs()
+        second += " Yes there means correct."
+    screen.frame[signal], screen.frame[response] = is_signal, said_yes
+    screen.notes = [first, second, *screen.notes]
 
 
 def _number(labels: pd.Series) -> tuple[np.ndarray, list[object]]:
@@ -192,10 +200,12 @@ def _note_odd_people(frame: pd.DataFrame) -> list[str]:
     totals = frame.groupby("participant")[COUNT_COLUMNS].transform("sum")
     gap = totals["false_alarms"] / totals["n_noise"] - totals["hits"] / totals["n_signal"]
     backwards = gap > 3 * np.sqrt(0.25 / totals["n_signal"] + 0.25 / totals["n_noise"])
-    notes = [f"Participant {_people(frame, backwards)} is far below chance. Were the keys swapped?"]
+    if not backwards.any():
+        return []
+    note = f"Participant {_people(frame, backwards)} is far below chance. Were the keys swapped?"
     if frame.loc[backwards, "participant"].nunique() > max(2, frame["participant"].nunique() / 5):
-        raise InputError(f"{notes[0]} If they were counterbalanced, recode them or use accuracy=.")
-    return notes if backwards.any() else []
+        raise InputError(f"{note} If they were counterbalanced, recode them or use accuracy=.")
+    return [note]
 
 
 def _note_missing_trials(frame: pd.DataFrame, within: bool) -> list[str]:
