@@ -397,6 +397,8 @@ def test_people_numbered_afresh_are_found_after_melting_and_in_measures():
         mm.anova("y ~ training * time", melted, participant="id")
     with pytest.raises(mm.InputError, match="in several groups"):
         mm.detection.measures(COUNTS.assign(participant=COUNTS.groupby("group").cumcount()))
+    with pytest.raises(mm.InputError, match="in several groups"):
+        mm.detection.measures(COUNTS.assign(ID=COUNTS.groupby("group").cumcount()), "ID")
 
 
 @pytest.mark.parametrize("code", [3, "high"])

@@ -9,6 +9,7 @@ from scipy.special import ndtri
 from manymodels.core.errors import InputError
 from manymodels.detection.reading import COUNT_COLUMNS, read_trials
 from manymodels.tables.columns import find_column, has_column, listed
+from manymodels.tables.screening.names import is_named
 
 
 def measures(
@@ -46,7 +47,7 @@ def measures(
         keys.append(set_size)
     roles = {f"key {at}" if at else "participant": key for at, key in enumerate(keys)}
     frame, screen, _ = read_trials(data, roles, signal=signal, response=response, **settings)
-    if keys == ["participant"] and has_column(data, "group"):
+    if len(keys) == 1 and is_named("person", keys[0]) and has_column(data, "group"):
         _check_one_group_each(frame["participant"], find_column(data, "group"))
     table = frame.groupby(list(roles))[COUNT_COLUMNS].sum().astype(int).rename_axis(keys)
 

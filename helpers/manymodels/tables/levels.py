@@ -7,7 +7,7 @@ import pandas as pd
 
 from manymodels.core.errors import InputError
 from manymodels.core.words import quote_all
-from manymodels.tables.columns import find_labels
+from manymodels.tables.columns import find_labels, sorted_values
 
 USUAL_ORDERS = [
     "baseline before pre pretest during mid after post posttest fu fup followup",
@@ -17,7 +17,7 @@ USUAL_ORDERS = [
 
 def order_levels(column: pd.Series, stated: Sequence[object] | None = None) -> list[object]:
     """A column's levels as stated; or else as in its categories, a usual sequence, or sorted."""
-    found = pd.factorize(column, sort=True)[1].tolist()
+    found = sorted_values(column)
     if stated is not None:
         levels = find_labels(column, stated)
         if len(levels) != len(found) or set(levels) != set(found):

@@ -6,7 +6,7 @@ from scipy.special import fdtrc
 
 from manymodels.core.errors import InputError
 from manymodels.core.words import quote_all
-from manymodels.tables.columns import label_key
+from manymodels.tables.columns import label_key, sorted_values
 from manymodels.tables.screening.names import is_named
 
 MOST_CODES = 12
@@ -43,7 +43,7 @@ def ask_about_predictors(columns: list[pd.Series]) -> InputError:
             f"Column {first.name!r} seems to name people. Leave it out of the formula, as in "
             f"y ~ . - {first.name}. If it holds amounts, say covariates={names[:1]}."
         )
-    values = [label_key(x) if first.dtype.kind == "f" else x for x in sorted(first.unique())]
+    values = [label_key(x) if first.dtype.kind == "f" else x for x in sorted_values(first)]
     others = f" The same goes for {quote_all(names[1:])}." if names[1:] else ""
     return InputError(
         f"Column {first.name!r} has only the values {quote_all(values, 8)}.{others} Say whether "
