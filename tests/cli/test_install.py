@@ -60,3 +60,5 @@ def test_an_installed_copy_has_everything_and_needs_no_quarto(source, extra, tmp
     settings = ["-p", "formula", "RT ~ shape * color", "-p", "participant", "ID"]
     call(programs / "manymodels", "run", "anova", data.strip(), *settings, "-o", "out", **alone)
     assert "random slopes for shape, color" in (tmp_path / "out" / "report.html").read_text("utf-8")
+    assert (tmp_path / "out" / "report.docx").read_bytes().startswith(b"PK")
+    assert len(list((tmp_path / "out" / "figures").glob("*.svg"))) == 3
