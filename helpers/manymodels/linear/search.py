@@ -4,8 +4,6 @@ The correlation matrix is kept swept on the current model's columns. The fit of 
 model can then be read off it, and only an accepted move costs a new sweep.
 """
 
-from typing import Any
-
 import numpy as np
 from numba import njit
 from scipy.special import logsumexp
@@ -14,7 +12,7 @@ from manymodels.core.inclusion import distinct_rows
 from manymodels.linear.enumeration import BEST_LISTED, Survey
 from manymodels.linear.gpriors import BayesFactorTable, look_up
 from manymodels.linear.space import ModelSpace
-from manymodels.sampling.chains import CHAINS, run_chains
+from manymodels.sampling.chains import CHAINS, Chain, run_chains
 from manymodels.sampling.sweeping import sweep
 
 RECORDS_PER_ROUND = 500
@@ -34,12 +32,18 @@ def sample_models(
 ) -> Survey:
     """Visit models in proportion to their posterior probability."""
     bounds = np.searchsorted(term_of, np.arange(len(space.names) + 1))
-    problem = (correlation, bounds, space.free, space.needs, space.log_prior, table)
-    chains = [_Chain(problem, space, each) for each in rng.spawn(CHAINS)]
+
+    def chain(rng: np.random.Generator) -> Chain:
+        start = (rng.random(len(space.names)) < rng.random()) | space.kept
+        model = start & ~(space.needs & ~start).any(axis=1)  # Each round moves it in place.
+        while True:
+            yield _run_round(
+                model, correlation, bounds, space.free, space.needs, space.log_prior, table, rng
+            )
+
+    chains = [chain(each) for each in rng.spawn(CHAINS)]
     found = run_chains(chains, precision, MOST_ROUNDS, show=True)
-    visits = np.array([np.concatenate(chain.visits[-found.rounds :]) for chain in chains])
-    log_bf = np.concatenate([each for chain in chains for each in chain.log_bf[-found.rounds :]])
-    sample = visits.reshape(len(log_bf), -1)
+    sample, log_bf = found.draws
 
     first, which = distinct_rows(np.packbits(sample, axis=1))
     log_joint = log_bf[first] + space.log_prior[space.sizes(sample[first])]
@@ -61,28 +65,9 @@ def sample_models(
     else:
         method += " No model was visited twice, so single models' probabilities are upper bounds."
     sizes = np.bincount(space.sizes(sample), minlength=len(space.log_prior)) / len(sample)
-    log_total, best = max(log_total, logsumexp(log_joint)), (sample[listed], log_bf[listed])
+    log_total = max(log_total, logsumexp(log_joint))
+    best = sample[listed], log_bf[listed]
     return Survey(*best, log_total, log_sides, errors, sizes, sample, method, found.problems)
-
-
-class _Chain:
-    """One chain, from a random model. Each call runs a round, and records the models visited."""
-
-    def __init__(
-        self, problem: tuple[Any, ...], space: ModelSpace, rng: np.random.Generator
-    ) -> None:
-        self._problem, self._rng = problem, rng
-        start = (rng.random(len(space.names)) < rng.random()) | space.kept
-        self._model = start & ~(space.needs & ~start).any(axis=1)
-        self.visits: list[np.ndarray] = []
-        self.log_bf: list[np.ndarray] = []
-
-    def __call__(self) -> np.ndarray:
-        state: tuple[Any, ...] = (self._model, *self._problem, self._rng)
-        sides, visits, log_bf = _run_round(*state)
-        self.visits.append(visits)
-        self.log_bf.append(log_bf)
-        return sides
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -125,7 +110,9 @@ def _run_round(
                     sign = -1 if model[term] else 1
                     new_size += sign
                     for column in range(bounds[term], bounds[term + 1]):
-                        columns[count], count, new_width = column, count + 1, new_width + sign
+                        columns[count] = column
+                        count += 1
+                        new_width += sign
             if not tied or _respects_marginality(model, needs, first, second):
                 new_bf = _look_up(table, _fit_after(swept, columns, count, scratch), new_width)
                 log_odds = new_bf - log_bf + log_prior[new_size] - log_prior[size]

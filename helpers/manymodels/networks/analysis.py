@@ -17,7 +17,7 @@ from manymodels.core.montecarlo import Seed, root_seed
 from manymodels.core.result import Result
 from manymodels.networks.account import NetworkAccount, verdicts
 from manymodels.networks.centrality import MEASURES
-from manymodels.networks.gibbs import Chain
+from manymodels.networks.gibbs import sample_graphs
 from manymodels.networks.reading import EdgePrior, Scatter, read_edge_prior, read_scatter
 from manymodels.sampling.chains import CHAINS, run_chains
 from manymodels.tables.columns import suggest
@@ -53,12 +53,15 @@ class Network(Result):
         ends = [scatter.names[side] for side in np.triu_indices(len(scatter.names), 1)]
         self._pairs = pd.MultiIndex.from_arrays(ends, names=["first", "second"])
         self._terms = pd.Index([f"{first}–{second}" for first, second in self._pairs], name="term")
-        # Chains that start at opposite ends cannot agree by accident.
-        full = ~np.eye(len(scatter.names), dtype=bool)
-        starts = [full & bool(at % 2) if graph is None else graph for at in range(CHAINS)]
+        if graph is None:
+            # Chains that start at opposite ends cannot agree by accident.
+            full = ~np.eye(len(scatter.names), dtype=bool)
+            starts = [np.zeros_like(full), full] * (CHAINS // 2)
+        else:
+            starts = [graph] * CHAINS
         priors = None if self.is_fixed else self._priors
         chains = [
-            Chain(scatter.products, scatter.df, start, priors, rng)
+            sample_graphs(scatter.products, scatter.df, start, priors, rng)
             for start, rng in zip(starts, np.random.default_rng(seed).spawn(CHAINS), strict=True)
         ]
         found = run_chains(chains, precision, MOST_ROUNDS, progress)
@@ -66,9 +69,7 @@ class Network(Result):
             links = squareform(graph)
             found = replace(found, probabilities=np.array([links, ~links], float))
         self.found, self.problems, self.reading = found, found.problems, scatter.notes
-        kept = slice(-found.rounds, None)
-        self._partials = np.concatenate([x for chain in chains for x in chain.partials[kept]])
-        self._graphs = np.concatenate([x for chain in chains for x in chain.graphs[kept]])
+        self._partials, self._graphs = found.draws
 
     @property
     def edges(self) -> pd.DataFrame:
@@ -133,8 +134,9 @@ class Network(Result):
         changes from run to run. Ties go to the graph nearest to `edges`.
         """
         packed, visits = (each[:count] for each in self._ranked)
-        columns = {"visits": visits, "share": visits / len(self._graphs)}
-        table = pd.DataFrame(columns | {"edges": np.bitwise_count(packed).sum(axis=1, dtype=int)})
+        edges = np.bitwise_count(packed).sum(axis=1, dtype=int)
+        share = visits / len(self._graphs)
+        table = pd.DataFrame({"visits": visits, "share": share, "edges": edges})
         return table.set_axis(pd.RangeIndex(1, len(table) + 1, name="rank"))
 
     def graph(self, rank: int = 1) -> pd.DataFrame:
@@ -165,7 +167,7 @@ class Network(Result):
         """Up to 1,000 draws of each node's "strength", "closeness" or "betweenness"."""
         if measure not in MEASURES:
             raise ValueError(f"There is no measure {measure!r}. {suggest(measure, MEASURES)}")
-        step = -(-len(self._partials) // CENTRALITY_DRAWS)
+        step = int(np.ceil(len(self._partials) / CENTRALITY_DRAWS))
         values = [MEASURES[measure](squareform(each)) for each in self._partials[::step]]
         return pd.DataFrame(values, columns=self.scatter.names, dtype=float)
 

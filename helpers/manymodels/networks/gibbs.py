@@ -11,58 +11,42 @@ import numpy as np
 from numba import njit
 from scipy.special import logit
 
+from manymodels.sampling.chains import Chain
 from manymodels.sampling.sweeping import sweep
 
 PRIOR_DF = 3.0
 SCANS_PER_DRAW = 4
 
 
-class Chain:
-    """One chain. Each call runs a round, and returns the probability of each edge and its absence.
+def sample_graphs(
+    scatter: np.ndarray,
+    df: int,
+    start: np.ndarray,
+    edge_prior: np.ndarray | None,
+    rng: np.random.Generator,
+) -> Chain:
+    """One chain, given the data's cross-products. Without an `edge_prior` the graph stays as it is.
 
-    Args:
-        scatter: The cross-products of the standardised data.
-        df: Their degrees of freedom.
-        graph: Where to start.
-        edge_prior: The prior probability of each edge, as a matrix. None keeps the graph as it is.
-        rng: This chain's own generator.
-
-    Attributes:
-        graphs: For each round, the graph after every scan, as packed bits of the upper triangle.
-        partials: For each round, draws of the partial correlations in the upper triangle.
+    Each round yields the probability of each edge and of its absence, draws of the partial
+    correlations, and the graph after every scan as packed bits. All are of the upper triangle.
     """
-
-    def __init__(
-        self,
-        scatter: np.ndarray,
-        df: int,
-        graph: np.ndarray,
-        edge_prior: np.ndarray | None,
-        rng: np.random.Generator,
-    ) -> None:
-        size = len(scatter)
-        self._scale, self._df, self._rng = scatter + np.eye(size), PRIOR_DF + df, rng
-        self._graph, self._upper = graph.copy(), np.triu_indices(size, 1)
-        is_full = graph.sum() == size * (size - 1)
-        self._precision = self._df * np.linalg.inv(self._scale * (is_full or np.eye(size)))
-        self._log_odds = np.full((size, size), np.nan) if edge_prior is None else logit(edge_prior)
-        self._draws = int(np.clip(15_000 // size**2, 25, 500))
-        self.graphs: list[np.ndarray] = []
-        self.partials: list[np.ndarray] = []
-
-    def __call__(self) -> np.ndarray:
-        size, (first, second) = len(self._graph), self._upper
+    size, graph = len(start), start.copy()
+    first, second = np.triu_indices(size, 1)
+    scale, posterior_df = scatter + np.eye(size), PRIOR_DF + df
+    is_full = graph.sum() == size * (size - 1)
+    precision = posterior_df * np.linalg.inv(scale if is_full else np.diag(np.diag(scale)))
+    log_odds = np.full((size, size), np.nan) if edge_prior is None else logit(edge_prior)
+    draws = int(np.clip(15_000 // size**2, 25, 500))
+    graphs = np.empty((draws, SCANS_PER_DRAW, size, size), dtype=bool)
+    precisions = np.empty((draws, size, size))
+    while True:
         sides = np.zeros((2, size, size))
-        graphs = np.empty((self._draws, SCANS_PER_DRAW, size, size), dtype=bool)
-        precisions = np.empty((self._draws, size, size))
-        state = self._precision, self._graph, self._scale, self._df, self._log_odds, self._rng
-        _run_round(*state, sides, graphs, precisions)
+        _run_round(precision, graph, scale, posterior_df, log_odds, rng, sides, graphs, precisions)
+        probabilities = (sides + sides.mT)[:, first, second] / (2 * draws * SCANS_PER_DRAW)
         root = np.sqrt(np.diagonal(precisions, 0, 1, 2))
         partials = -precisions[:, first, second] / (root[:, first] * root[:, second])
-        self.partials.append(partials.astype(np.float32) + 0)
         flags = graphs.reshape(-1, size**2).take(first * size + second, axis=1)
-        self.graphs.append(np.packbits(flags, axis=1))
-        return (sides + sides.mT)[:, first, second] / (2 * self._draws * SCANS_PER_DRAW)
+        yield probabilities, partials.astype(np.float32) + 0, np.packbits(flags, axis=1)
 
 
 @njit(cache=True, error_model="numpy")

@@ -1,6 +1,6 @@
 """Runs Markov chains over models until their inclusion probabilities are precise enough."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -8,6 +8,9 @@ import numpy as np
 
 from manymodels.core.montecarlo import noise_of_mean
 from manymodels.core.progress import progress_bar
+
+# A chain yields once a round: its mean of `Inclusion.probabilities`, then any arrays of draws.
+type Chain = Iterator[tuple[np.ndarray, ...]]
 
 CHAINS = 4
 BATCHES = 5
@@ -17,18 +20,11 @@ LONGEST_ODDS = 1e6
 
 @dataclass(frozen=True, eq=False)
 class Inclusion:
-    """Estimates for each thing that can be in or out of a model.
+    """Estimates for each thing that can be in or out of a model."""
 
-    Attributes:
-        probabilities: Of being in (row 0) and out (row 1). Each is summed on its own.
-        errors: Their Monte Carlo standard error.
-        rounds: How many rounds of each chain they rest on: the last ones.
-        problems: Reasons not to trust them.
-    """
-
-    probabilities: np.ndarray
-    errors: np.ndarray
-    rounds: int
+    probabilities: np.ndarray  # Of being in (row 0) and out (row 1). Each is summed on its own.
+    errors: np.ndarray  # Their Monte Carlo standard errors.
+    draws: list[np.ndarray]  # Each kind of draw after the warm-up, with the chains end to end.
     problems: tuple[str, ...]
 
     @property
@@ -50,25 +46,25 @@ class Inclusion:
 
 
 def run_chains(
-    chains: Sequence[Callable[[], np.ndarray]], precision: float, most_rounds: int, show: bool
+    chains: Sequence[Chain], precision: float, most_rounds: int, show: bool
 ) -> Inclusion:
     """Advance the chains together, after a batch of warm-up, until no error exceeds `precision`.
 
-    A chain runs one round when called, and returns its mean of `Inclusion.probabilities`. The
-    error is that of five long batches from each chain, so chains that disagree raise it.
+    The error is that of five long batches from each chain, so chains that disagree raise it.
     """
     if not 0 < precision < 1:
         raise ValueError(f"precision must be between 0 and 1; got {precision}.")
-    rounds: list[list[np.ndarray]] = []
+    rounds: list[list[tuple[np.ndarray, ...]]] = []
     wanted = BATCHES
     name = "Sampling models" if show else None
     with progress_bar(name, wanted, delay=1) as line, ThreadPoolExecutor() as pool:
         while True:
             line.total = wanted + wanted // BATCHES
             while len(rounds) < line.total:
-                rounds.append(list(pool.map(lambda advance: advance(), chains)))
+                rounds.append(list(pool.map(next, chains)))
                 line.update()
-            batches = np.mean(np.split(np.array(rounds[-wanted:]), BATCHES), axis=1)
+            means = np.array([[each[0] for each in row] for row in rounds[-wanted:]])
+            batches = np.mean(np.split(means, BATCHES), axis=1)
             # Each error comes from the rarer side, which rounding has not touched.
             errors = np.linalg.norm(noise_of_mean(np.concatenate(batches)), axis=0).min(axis=0)
             worst = errors.max(initial=0)
@@ -78,4 +74,6 @@ def run_chains(
             wanted = min(BATCHES * int(np.ceil(wanted * growth / BATCHES)), most_rounds)
     problem = f"The chains have not settled: a probability's error is {worst:.3f}, not {precision}."
     problems = (problem,) if worst > 2 * precision else ()
-    return Inclusion(batches.mean(axis=(0, 1)), errors, wanted, problems)
+    kept = [row[chain][1:] for chain in range(len(chains)) for row in rounds[-wanted:]]
+    draws = [np.concatenate(kind) for kind in zip(*kept, strict=True)]
+    return Inclusion(batches.mean(axis=(0, 1)), errors, draws, problems)
