@@ -20,7 +20,7 @@ from manymodels.detection.classes import ModelClass
 from manymodels.detection.counts import Counts
 from manymodels.detection.hypotheses import DIFFERS, HYPOTHESES
 from manymodels.detection.model import build_model
-from manymodels.detection.reweighting import Prior, Source
+from manymodels.detection.reweighting import Prior, Reweighted, Source
 from manymodels.sampling.density import Density
 from manymodels.sampling.fits import Allowance, Fit
 
@@ -75,12 +75,13 @@ class ClassAnalysis:
         """Do the sampling. `plausibility` holds the prior probabilities of the hypotheses."""
         structure = self.model_class, self.counts.within, bool(self.counts.items)
         with progress_bar(f"{self.model_class.name}: compiling" if show else None):
-            density = Density(self.model(self.widest[-1]), reuse=structure)
+            model = build_model(self.model_class, self.counts, self.widest[-1])
+            density = Density(model, reuse=structure)
         every_model = list(dict.fromkeys(prior for row in self.priors for prior in row))
         for prior in every_model if fit_every_model else self.widest[-1:]:
             self._add_fit(density, prior, show)
         for hypothesis, prior in enumerate(self.widest):
-            weights = [self.source(prior).log_weights(row[hypothesis]) for row in self.priors]
+            weights = [self.source(prior).under(row[hypothesis]).log_weights for row in self.priors]
             is_weak = min(map(effective_draws, weights)) < FEWEST_WEIGHTED_DRAWS
             if is_weak and prior not in self._sources:
                 self._add_fit(density, prior, show)
@@ -94,23 +95,24 @@ class ClassAnalysis:
         other.log_evidence, _ = other._estimate()
         return other
 
-    def model(self, prior: Prior, rescaled: bool = True) -> pm.Model:
-        """The PyMC model with this prior on δ."""
-        return build_model(self.model_class, self.counts, np.array(prior), rescaled)
-
     def source(self, prior: Prior) -> Source:
         """The fit that serves a model: its own, else its hypothesis's, else that of "both"."""
-        widest = self.widest[-1][0]
-        same_hypothesis = (widest * (prior[0] > 0), widest * (prior[1] > 0))
+        same_hypothesis = self.widest[_hypothesis_of(prior)]
         candidates = (prior, same_hypothesis, self.widest[-1])
         return next(self._sources[each] for each in candidates if each in self._sources)
 
-    def locate(self, scale: float | None) -> int:
-        """The position of a scale, given to three digits; by default the widest."""
+    def draws(self, prior: Prior) -> Reweighted:
+        """A model's weighted draws, from the fit that serves it."""
+        return self.source(prior).under(prior)
+
+    def locate(self, scale: float | None, hypothesis: str) -> tuple[int, int]:
+        """A model's place in `priors`. A scale needs three digits, and None is the widest."""
         distance = np.abs(np.subtract(self.scales, max(self.scales) if scale is None else scale))
         if distance.min() > 1e-3:
             raise ValueError(f"The analysis has no scale {scale}; it has {self.scales}.")
-        return int(distance.argmin())
+        if hypothesis not in HYPOTHESES:
+            raise ValueError(f"There is no hypothesis {hypothesis!r}; choose from {HYPOTHESES}.")
+        return int(distance.argmin()), HYPOTHESES.index(hypothesis)
 
     def evidence(self, scale: int, hypothesis: int) -> Evidence:
         """A model's own marginal likelihood: its source's, times the mean weight."""
@@ -122,11 +124,6 @@ class ClassAnalysis:
             error = np.hypot(error, source.evidence.error)
         problems = source.fit.diagnostics.problems + source.evidence.problems
         return replace(source.evidence, log_value=log_value, error=float(error), problems=problems)
-
-    @property
-    def both(self) -> Source:
-        """The fit in which both processes differ, at the widest scale."""
-        return self._sources[self.widest[-1]]
 
     @property
     def fits(self) -> dict[tuple[str, float], Fit]:
@@ -169,7 +166,8 @@ class ClassAnalysis:
             if self._is_bridged and not source.evidence.reliable:
                 needs.append(1.5)
             if source.fit.sharpen(max(needs, default=0), 1):
-                self._sources[prior], grew = replace(source), True
+                self._sources[prior] = replace(source)  # Forgets what the shorter fit said.
+                grew = True
         return grew
 
     def _estimate(self) -> tuple[LogEvidence, np.ndarray]:
@@ -183,7 +181,7 @@ class ClassAnalysis:
                 prior = self.priors[cell[0]][cell[1]]
                 if self.source(prior) is not source:
                     continue
-                log_weights = source.log_weights(prior)
+                log_weights = source.under(prior).log_weights
                 values[cell] = logsumexp(log_weights, b=1 / len(log_weights))
                 parts = np.array_split(np.exp(log_weights - values[cell]), batches)
                 rows[1:, *cell] = noise_of_mean(np.array([part.mean() for part in parts]))
@@ -199,5 +197,9 @@ def _priors(scale: float) -> list[Prior]:
     return [(scale * first, scale * second) for first, second in DIFFERS.tolist()]
 
 
+def _hypothesis_of(prior: Prior) -> int:
+    return DIFFERS.tolist().index([scale > 0 for scale in prior])
+
+
 def _name(prior: Prior) -> str:
-    return HYPOTHESES[(prior[0] > 0) + 2 * (prior[1] > 0)]
+    return HYPOTHESES[_hypothesis_of(prior)]

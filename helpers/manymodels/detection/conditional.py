@@ -56,18 +56,13 @@ class EffectLikelihood:
 class NormalEffects:
     """Draws of bivariate normal effects whose means depend on δ and on the population means.
 
-    Attributes:
-        standardised: The effects minus the population means, over their SDs. Shaped (draw,
-            person, process), like the two loadings.
-        delta_loading: How far a unit of δ moves their expected values.
-        mean_loading: How far a unit of the population mean does.
-        rho: Their correlation in each draw.
+    All but `rho` are shaped (draw, person, process).
     """
 
-    standardised: np.ndarray
-    delta_loading: np.ndarray
-    mean_loading: np.ndarray
-    rho: np.ndarray
+    standardised: np.ndarray  # The effects minus the population means, over their SDs.
+    delta_loading: np.ndarray  # How far a unit of δ moves their expected values.
+    mean_loading: np.ndarray  # How far a unit of the population mean does.
+    rho: np.ndarray  # Their correlation in each draw.
 
     def likelihood(
         self, delta: np.ndarray, movable: np.ndarray

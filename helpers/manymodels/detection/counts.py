@@ -97,10 +97,12 @@ class Counts(Displayed):
         """Keep items only for the kinds of trial (signal, noise) in which they matter."""
         kinds = list(zip((self.signal, self.noise), matter, strict=True))
         used = np.unique([item for cells, kept in kinds if kept for item in np.unique(cells.item)])
-        signal, noise = (
-            replace(cells, item=np.searchsorted(used, cells.item) * kept).merged()
-            for cells, kept in kinds
-        )
+
+        def renumbered(cells: Cells, kept: bool) -> Cells:
+            item = np.searchsorted(used, cells.item) if kept else np.zeros_like(cells.item)
+            return replace(cells, item=item).merged()
+
+        signal, noise = (renumbered(cells, kept) for cells, kept in kinds)
         items = [self.items[index] for index in used] if self.items else []
         return replace(self, signal=signal, noise=noise, items=items)
 

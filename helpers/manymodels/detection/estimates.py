@@ -9,7 +9,7 @@ from manymodels.detection.analysis import ClassAnalysis
 from manymodels.detection.counts import linear_predictor
 from manymodels.detection.hypotheses import PROCESSES
 from manymodels.detection.model import pairs
-from manymodels.detection.reweighting import Prior, Source
+from manymodels.detection.reweighting import Reweighted
 
 AVERAGED_DRAWS = 8000
 
@@ -18,9 +18,7 @@ def effect_draws(
     analysis: ClassAnalysis, probabilities: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     """Draws of both standardised effects, from a mixture over (scale, hypothesis)."""
-    deltas = [
-        source.delta(prior)[rows] for prior, source, rows in _mixture(analysis, probabilities, rng)
-    ]
+    deltas = [model.delta[rows] for model, rows in _mixture(analysis, probabilities, rng)]
     # Between groups the means are √2·δ pooled SDs apart; within people δ is d_z already.
     return rng.permutation(np.concatenate(deltas)) * (1 if analysis.counts.within else np.sqrt(2))
 
@@ -34,9 +32,9 @@ def person_table(
     person = np.repeat(everyone, 2) if counts.within else everyone
     level = np.tile([0, 1], len(everyone)) if counts.within else counts.group
     parts = []
-    for _, source, rows in _mixture(analysis, probabilities, rng):
+    for model, rows in _mixture(analysis, probabilities, rng):
         names = [name for name in counts.effects if name != "item"]
-        effects = {name: pairs(source.fit.posterior, name)[rows].swapaxes(0, 1) for name in names}
+        effects = {name: pairs(model.posterior, name)[rows].swapaxes(0, 1) for name in names}
         parts.append(linear_predictor(effects, person, 0.5 - level[:, None, None], None))
     draws = analysis.model_class.natural_scale(np.concatenate(parts, axis=1).swapaxes(0, 1))
     columns: dict[str, object] = {
@@ -52,10 +50,10 @@ def person_table(
 
 def _mixture(
     analysis: ClassAnalysis, probabilities: np.ndarray, rng: np.random.Generator
-) -> Iterator[tuple[Prior, Source, np.ndarray]]:
+) -> Iterator[tuple[Reweighted, np.ndarray]]:
     """Share the draws among the models, and pick each model's from the fit that serves it."""
     shares = rng.multinomial(AVERAGED_DRAWS, probabilities.ravel() / probabilities.sum())
     for prior, share in zip((p for row in analysis.priors for p in row), shares, strict=True):
         if share:
-            source = analysis.source(prior)
-            yield prior, source, source.pick(prior, share, rng)
+            model = analysis.draws(prior)
+            yield model, model.pick(share, rng)

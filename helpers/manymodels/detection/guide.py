@@ -25,6 +25,10 @@ class _Block:
     covariance: np.ndarray
     has_mean: bool = True
 
+    def mean(self) -> np.ndarray:
+        """The effects' population mean."""
+        return self.effects.mean(axis=0) if self.has_mean else np.zeros(2)
+
     def update(self, slope: np.ndarray, residual: np.ndarray) -> np.ndarray:
         """Take half a Fisher-scoring step, and return the guide at the old estimates."""
         slope = slope * self.loading
@@ -35,12 +39,11 @@ class _Block:
         precision = sums[:, :4].reshape(size, 2, 2)
         pull = sums[:, 4:] + np.matvec(precision, self.effects)
 
-        mean = self.effects.mean(axis=0) * self.has_mean
         prior_precision = np.linalg.inv(self.covariance)
         uncertainty = np.linalg.inv(precision + prior_precision)
-        step = np.matvec(uncertainty, pull + prior_precision @ mean) - self.effects
+        step = np.matvec(uncertainty, pull + prior_precision @ self.mean()) - self.effects
         self.effects = self.effects + np.clip(step / 2, -0.5, 0.5)
-        spread = self.effects - self.effects.mean(axis=0) * self.has_mean
+        spread = self.effects - self.mean()
         self.covariance = spread.T @ spread / size + uncertainty.mean(axis=0)
         return np.vstack([pull.T, sums[:, [0, 1, 3]].T])
 

@@ -6,10 +6,3 @@ PROCESSES = ("discriminability", "bias")
 HYPOTHESES = ("none", "discriminability", "bias", "both")
 # A row a hypothesis, a column a process.
 DIFFERS = np.array([[False, False], [True, False], [False, True], [True, True]])
-
-
-def find_hypothesis(name: str) -> int:
-    """The position of a hypothesis in `HYPOTHESES`."""
-    if name not in HYPOTHESES:
-        raise ValueError(f"There is no hypothesis {name!r}; choose from {HYPOTHESES}.")
-    return HYPOTHESES.index(name)

@@ -25,14 +25,16 @@ RATE_MARGIN = 1e-15
 
 
 def build_model(
-    model_class: ModelClass, counts: Counts, scale: np.ndarray, rescaled: bool = True
+    model_class: ModelClass, counts: Counts, scale: tuple[float, float], rescaled: bool = True
 ) -> pm.Model:
     """The model for one class. Its likelihood is that of the trials: no binomial coefficients.
 
     `counts` must already be cut down to the items that matter to the class (`with_items_of`).
     Unless `rescaled`, the model has the textbook non-centred form, which samples more slowly.
     """
-    guides = {name: guide * rescaled for name, guide in make_guides(model_class, counts).items()}
+    guides = make_guides(model_class, counts)
+    if not rescaled:
+        guides = {name: np.zeros_like(guide) for name, guide in guides.items()}
     coords = {"process": PROCESSES, "group": counts.levels, "participant": counts.participants}
     if counts.items:
         coords["item"] = counts.items
@@ -46,7 +48,7 @@ def build_model(
             cauchy = pt.tan(np.pi / 2 * pt.erf(pm.Normal("delta_z", shape=2) / np.sqrt(2)))
         else:
             cauchy = pm.Cauchy("delta_z", 0, 1, shape=2)
-        delta = pm.Data("scale", scale, shape=(2,)) * cauchy
+        delta = pm.Data("scale", np.array(scale), shape=(2,)) * cauchy
         pm.Deterministic("delta", delta, dims="process")
 
         if counts.within:
@@ -55,9 +57,8 @@ def build_model(
             effects = _two_groups(mean, delta, model_class.sd_scale, guides, counts.group)
         items = {"item": _items(model_class, guides["item"])} if counts.items else {}
 
-        for index, (kind, cells) in enumerate(
-            zip(KINDS, [counts.signal, counts.noise], strict=True)
-        ):
+        for index, cells in enumerate([counts.signal, counts.noise]):
+            kind = KINDS[index]
             used = effects | items if model_class.varies_by_item[index] else effects
             rate = model_class.rates(*_cell_parameters(kind, cells, used))
             total, yes = pm.Data(f"{kind}_total", cells.total), pm.Data(f"{kind}_yes", cells.yes)
@@ -67,44 +68,15 @@ def build_model(
 
 def normal_effects(posterior: xr.Dataset, counts: Counts) -> NormalEffects:
     """The participant effects whose distribution involves δ, for each draw."""
-
-    def draws(name: str) -> np.ndarray:
-        return flatten(posterior[name])
-
     if counts.within:
-        standardised = pairs(posterior, "difference") / draws("sd_difference")[:, None]
+        standardised = pairs(posterior, "difference") / flatten(posterior["sd_difference"])[:, None]
         ones = np.ones_like(standardised)
-        return NormalEffects(standardised, ones, 0 * ones, draws("rho_difference"))
-    sd = draws("sd_person")
+        return NormalEffects(standardised, ones, 0 * ones, flatten(posterior["rho_difference"]))
+    sd = flatten(posterior["sd_person"])
     own_sd = sd[:, counts.group]
     standardised = (pairs(posterior, "person") - pairs(posterior, "mean")[:, None]) / own_sd
-    loading = _side(counts.group)[:, None] * _pooled(sd[:, 0], sd[:, 1])[:, None] / own_sd
-    return NormalEffects(standardised, loading, 1 / own_sd, draws("rho_person"))
-
-
-def new_people(
-    posterior: xr.Dataset,
-    counts: Counts,
-    rows: np.ndarray,
-    mean: np.ndarray,
-    delta: np.ndarray,
-    rng: np.random.Generator,
-) -> dict[str, np.ndarray]:
-    """For some draws, with these means and δ's: the effects of as many people, newly sampled."""
-    sd, standard = {}, {}
-    for name in [name for name in counts.effects if name != "item"]:
-        first, second = rng.normal(size=(2, len(rows), len(counts.participants)))
-        rho = flatten(posterior[f"rho_{name}"])[rows, None]
-        standard[name] = np.stack([first, rho * first + np.sqrt(1 - rho**2) * second], axis=-1)
-        sd[name] = flatten(posterior[f"sd_{name}"])[rows]
-    if counts.within:
-        return {
-            "person": mean[:, None] + sd["person"][:, None] * standard["person"],
-            "difference": sd["difference"][:, None] * (delta[:, None] + standard["difference"]),
-        }
-    shift = delta * _pooled(sd["person"][:, 0], sd["person"][:, 1])
-    centre = mean[:, None] + _side(counts.group)[:, None] * shift[:, None]
-    return {"person": centre + sd["person"][:, counts.group] * standard["person"]}
+    loading = side(counts.group)[:, None] * pooled_sd(sd[:, 0], sd[:, 1])[:, None] / own_sd
+    return NormalEffects(standardised, loading, 1 / own_sd, flatten(posterior["rho_person"]))
 
 
 def flatten(draws: xr.DataArray) -> np.ndarray:
@@ -118,11 +90,13 @@ def pairs(posterior: xr.Dataset, name: str) -> np.ndarray:
     return np.stack(np.broadcast_arrays(*(found.get(p, 0.0) for p in PROCESSES)), axis=-1)
 
 
-def _side(group: Any) -> Any:
+def side(group: Any) -> Any:
+    """How far a unit of δ moves the mean of group 0 or 1, in pooled SDs."""
     return (1 - 2 * group) * np.sqrt(0.5)
 
 
-def _pooled(first: Any, second: Any) -> Any:
+def pooled_sd(first: Any, second: Any) -> Any:
+    """The root of the mean of two variances."""
     return ((first**2 + second**2) / 2) ** 0.5
 
 
@@ -133,8 +107,8 @@ def _two_groups(
     sd = pm.HalfCauchy(
         "sd_person", sd_scale, shape=(2, 2), dims=("group", "process"), initval=np.ones((2, 2))
     )
-    shift = delta * _pooled(sd[0], sd[1])
-    centre = [mean[k] + _side(group) * shift[k] for k in (0, 1)]
+    shift = delta * pooled_sd(sd[0], sd[1])
+    centre = [mean[k] + side(group) * shift[k] for k in (0, 1)]
     own_sd = [sd[:, k][group] for k in (0, 1)]
     return {"person": _effect_pairs("person", centre, own_sd, guides["person"])}
 

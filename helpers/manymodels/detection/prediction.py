@@ -5,9 +5,10 @@ import pandas as pd
 
 from manymodels.core.montecarlo import in_batches
 from manymodels.detection.analysis import ClassAnalysis
-from manymodels.detection.counts import KINDS, linear_predictor
+from manymodels.detection.counts import KINDS, Counts, linear_predictor
 from manymodels.detection.hypotheses import HYPOTHESES
-from manymodels.detection.model import new_people, pairs
+from manymodels.detection.model import flatten, pairs, pooled_sd, side
+from manymodels.detection.reweighting import Reweighted
 
 PREDICTIVE_DRAWS = 1000
 QUANTILES = {"predicted": 0.5, "lower95": 0.025, "lower80": 0.1, "upper80": 0.9, "upper95": 0.975}
@@ -50,15 +51,14 @@ def _replicate(
     analysis: ClassAnalysis, hypothesis: str, rng: np.random.Generator, are_new: bool
 ) -> np.ndarray:
     """Rates of saying yes, shaped (kind, draw, person, level), at the widest prior scale."""
-    counts, prior = analysis.counts, analysis.widest[HYPOTHESES.index(hypothesis)]
-    source, parts = analysis.source(prior), []
-    posterior, size = source.fit.posterior, len(counts.signal.yes) + len(counts.noise.yes)
-    fitted = {name: pairs(posterior, name) for name in counts.effects}
-    for rows in in_batches(source.pick(prior, PREDICTIVE_DRAWS, rng), size):
+    counts, model = analysis.counts, analysis.draws(analysis.widest[HYPOTHESES.index(hypothesis)])
+    fitted = {name: pairs(model.posterior, name) for name in counts.effects}
+    size = len(counts.signal.yes) + len(counts.noise.yes)
+    parts = []
+    for rows in in_batches(model.pick(PREDICTIVE_DRAWS, rng), size):
         effects = {name: draws[rows] for name, draws in fitted.items()}
         if are_new:
-            mean, delta = source.means(prior)[rows], source.delta(prior)[rows]
-            effects |= new_people(posterior, counts, rows, mean, delta, rng)
+            effects |= _new_people(model, counts, rows, rng)
         by_unit = {name: draws.swapaxes(0, 1) for name, draws in effects.items()}
         yes = []
         for kind, cells in enumerate([counts.signal, counts.noise]):
@@ -68,6 +68,27 @@ def _replicate(
             yes.append(rng.binomial(cells.total.astype(int), rate.clip(0, 1)))
         parts.append(counts.rates(yes))
     return np.concatenate(parts, axis=1)
+
+
+def _new_people(
+    model: Reweighted, counts: Counts, rows: np.ndarray, rng: np.random.Generator
+) -> dict[str, np.ndarray]:
+    """For some of a model's draws, the effects of as many people again, newly sampled."""
+    mean, delta = model.means[rows], model.delta[rows]
+    sd, standard = {}, {}
+    for name in [name for name in counts.effects if name != "item"]:
+        first, second = rng.normal(size=(2, len(rows), len(counts.participants)))
+        rho = flatten(model.posterior[f"rho_{name}"])[rows, None]
+        standard[name] = np.stack([first, rho * first + np.sqrt(1 - rho**2) * second], axis=-1)
+        sd[name] = flatten(model.posterior[f"sd_{name}"])[rows]
+    if counts.within:
+        return {
+            "person": mean[:, None] + sd["person"][:, None] * standard["person"],
+            "difference": sd["difference"][:, None] * (delta[:, None] + standard["difference"]),
+        }
+    shift = delta * pooled_sd(sd["person"][:, 0], sd["person"][:, 1])
+    centre = mean[:, None] + side(counts.group)[:, None] * shift[:, None]
+    return {"person": centre + sd["person"][:, counts.group] * standard["person"]}
 
 
 def _features(rates: np.ndarray) -> pd.DataFrame:

@@ -19,7 +19,8 @@ from manymodels.detection import estimates, prediction
 from manymodels.detection.account import EnsembleAccount
 from manymodels.detection.analysis import ClassAnalysis
 from manymodels.detection.counts import Counts
-from manymodels.detection.hypotheses import DIFFERS, HYPOTHESES, PROCESSES, find_hypothesis
+from manymodels.detection.hypotheses import DIFFERS, HYPOTHESES, PROCESSES
+from manymodels.detection.model import build_model
 
 
 class Ensemble(Result):
@@ -164,7 +165,7 @@ class Ensemble(Result):
         log_posterior = self._log_posterior[list(self._analyses).index(model_class)]
         columns = {}
         for k, process in enumerate(PROCESSES):
-            allowed = DIFFERS[:, k] | (not conditional)
+            allowed = DIFFERS[:, k] if conditional else np.full(len(HYPOTHESES), True)
             if self.prior[allowed].any():
                 mixture = softmax(np.where(allowed, log_posterior, -np.inf))
                 columns[process] = estimates.effect_draws(analysis, mixture, rng)[:, k] + 0.0
@@ -214,8 +215,8 @@ class Ensemble(Result):
         It is the probability of the sequence of responses, so it has no binomial coefficients.
         """
         analysis = self._analysis(model_class)
-        cell = analysis.locate(scale), find_hypothesis(hypothesis)
-        return replace(analysis.evidence(*cell), data_id=self.counts.fingerprint)
+        evidence = analysis.evidence(*analysis.locate(scale, hypothesis))
+        return replace(evidence, data_id=self.counts.fingerprint)
 
     def model(
         self,
@@ -230,8 +231,9 @@ class Ensemble(Result):
         `rescaled=False` it is the same model in the textbook non-centred form.
         """
         analysis = self._analysis(model_class)
-        prior = analysis.priors[analysis.locate(scale)][find_hypothesis(hypothesis)]
-        model = analysis.model(prior, rescaled)
+        row, column = analysis.locate(scale, hypothesis)
+        prior = analysis.priors[row][column]
+        model = build_model(analysis.model_class, analysis.counts, prior, rescaled)
         # Classes sum the same trials in different ways, and their evidence is still comparable.
         observed = fingerprint([analysis.counts.signal.yes, analysis.counts.noise.yes])
         model.data_ids = {observed: self.counts.fingerprint}
@@ -270,7 +272,8 @@ class _Draws:
 
     def __call__(self, model_class: str | None = None) -> DataTree:
         if model_class is not None:
-            return self._result._analysis(model_class).both.fit.to_arviz()
+            analysis = self._result._analysis(model_class)
+            return analysis.source(analysis.widest[-1]).fit.to_arviz()
         labels = {"class": list(self._result.classes), "process": PROCESSES}
         effects = np.stack([self._result.effect_draws(name) for name in labels["class"]], axis=1)
         return as_arviz({"effect": effects}, {"effect": list(labels)}, labels)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+import xarray as xr
 from scipy.special import softmax
 
 from manymodels.core.evidence import Evidence
@@ -19,6 +20,20 @@ type Prior = tuple[float, float]
 
 
 @dataclass(frozen=True, eq=False)
+class Reweighted:
+    """A fit's draws as they stand for one model, which has its own δ and population means."""
+
+    posterior: xr.Dataset
+    log_weights: np.ndarray  # The weights' mean is the Bayes factor against the fitted model.
+    delta: np.ndarray
+    means: np.ndarray
+
+    def pick(self, size: int, rng: np.random.Generator) -> np.ndarray:
+        """Some draws' positions, each as often as its weight."""
+        return rng.choice(len(self.delta), size, p=softmax(self.log_weights))
+
+
+@dataclass(frozen=True, eq=False)
 class Source:
     """One fit as it stands. Make a new source when the fit has grown."""
 
@@ -27,62 +42,48 @@ class Source:
     model_class: ModelClass
     counts: Counts
     seed: int
-    _done: dict[Prior, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict, init=False)
+    _done: dict[Prior, Reweighted] = field(default_factory=dict, init=False)
 
     @cached_property
     def evidence(self) -> Evidence:
         """The fitted model's marginal likelihood."""
         return bridge_sample(self.fit.density, self.fit.points, np.random.default_rng(self.seed))
 
-    def log_weights(self, prior: Prior) -> np.ndarray:
-        """Each draw's log weight under a prior. The weights' mean is a Bayes factor."""
-        return self._under(prior)[0]
-
-    def delta(self, prior: Prior) -> np.ndarray:
-        """For each draw, a δ to go with its weight."""
-        return self._under(prior)[1]
-
-    def means(self, prior: Prior) -> np.ndarray:
-        """For each draw, the population means that go with that δ."""
-        return self._moved(self._conditional[1], self.delta(prior))
-
-    def pick(self, prior: Prior, size: int, rng: np.random.Generator) -> np.ndarray:
-        """Some draws' positions, each as often as its weight."""
-        return rng.choice(len(self._delta), size, p=softmax(self.log_weights(prior)))
-
-    def _under(self, prior: Prior) -> tuple[np.ndarray, np.ndarray]:
+    def under(self, prior: Prior) -> Reweighted:
+        """The draws, weighted and moved so as to follow the posterior under this prior."""
         if prior == self.prior:
-            return np.zeros(len(self._delta)), self._delta
+            return self._fitted
         if prior not in self._done:
             likelihood, slide, own_evidence = self._conditional
-            delta, log_prior_change = self._redraw(likelihood, slide, prior)
+            delta, means, log_prior_change = self._redraw(likelihood, slide, prior)
             log_ratio = likelihood.log_evidence(np.array(prior)) - own_evidence
-            self._done[prior] = log_ratio + log_prior_change.sum(axis=1), delta
+            log_weights = log_ratio + log_prior_change.sum(axis=1)
+            self._done[prior] = Reweighted(self.fit.posterior, log_weights, delta, means)
         return self._done[prior]
 
     @cached_property
-    def _delta(self) -> np.ndarray:
-        return flatten(self.fit.posterior["delta"])
+    def _fitted(self) -> Reweighted:
+        posterior = self.fit.posterior
+        delta = flatten(posterior["delta"])
+        return Reweighted(posterior, np.zeros(len(delta)), delta, pairs(posterior, "mean"))
 
     @cached_property
     def _conditional(self) -> tuple[EffectLikelihood, np.ndarray, np.ndarray]:
         effects = normal_effects(self.fit.posterior, self.counts)
         movable = np.full(2, not self.counts.within)
         while True:
-            likelihood, slide = effects.likelihood(self._delta, movable)
+            likelihood, slide = effects.likelihood(self._fitted.delta, movable)
             # The weights would be biased if a mean could slide off the end of its prior.
-            escapes = ~np.isfinite(self._redraw(likelihood, slide, self.prior)[1]).all(axis=0)
+            escapes = ~np.isfinite(self._redraw(likelihood, slide, self.prior)[-1]).all(axis=0)
             if not (escapes & movable).any():
                 return likelihood, slide, likelihood.log_evidence(np.array(self.prior))
             movable = movable & ~escapes
 
     def _redraw(
         self, likelihood: EffectLikelihood, slide: np.ndarray, prior: Prior
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """A new δ for each draw, and the change that it brings to each mean's log prior."""
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each draw: a new δ, the means that go with it, and the change in their log priors."""
         delta = likelihood.draw(np.array(prior), np.random.default_rng(self.seed))
-        before = self.model_class.log_prior(pairs(self.fit.posterior, "mean"))
-        return delta, self.model_class.log_prior(self._moved(slide, delta)) - before
-
-    def _moved(self, slide: np.ndarray, delta: np.ndarray) -> np.ndarray:
-        return pairs(self.fit.posterior, "mean") + np.matvec(slide, delta - self._delta)
+        means = self._fitted.means + np.matvec(slide, delta - self._fitted.delta)
+        log_prior = self.model_class.log_prior
+        return delta, means, log_prior(means) - log_prior(self._fitted.means)
