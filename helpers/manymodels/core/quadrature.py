@@ -28,8 +28,7 @@ class Likelihood(Protocol):
 class Posterior:
     """A prior, cut to some intervals and renormalised, updated by a likelihood.
 
-    Attributes:
-        log_evidence: The log of the likelihood ratio averaged over that prior.
+    `log_evidence` is the log of the likelihood ratio averaged over that prior.
     """
 
     def __init__(self, likelihood: Likelihood, prior: Any, intervals: Sequence[Interval]) -> None:

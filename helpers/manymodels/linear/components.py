@@ -15,25 +15,15 @@ from manymodels.core.montecarlo import in_batches
 
 @dataclass(frozen=True, eq=False)
 class CrossProducts:
-    """All that the data say. W is [1, fixed columns, outcome]; Z is a person's random columns.
+    """All that the data say. W is [1, fixed columns, outcome]; Z is a person's random columns."""
 
-    Attributes:
-        rows: The number of observations.
-        fixed: W'W.
-        patterns: The distinct values of Z'Z.
-        pattern_of: Each person's pattern.
-        mixed: Each person's Z'W.
-        merged: Fewer matrices with the same sums of products as `mixed`, within each pattern.
-        merged_pattern: The pattern of each of those.
-    """
-
-    rows: int
-    fixed: np.ndarray
-    patterns: np.ndarray
-    pattern_of: np.ndarray
-    mixed: np.ndarray
-    merged: np.ndarray
-    merged_pattern: np.ndarray
+    rows: int  # The number of observations.
+    fixed: np.ndarray  # W'W.
+    patterns: np.ndarray  # The distinct values of Z'Z.
+    pattern_of: np.ndarray  # Each person's pattern.
+    mixed: np.ndarray  # Each person's Z'W.
+    merged: np.ndarray  # Fewer matrices with the same sums of products, within each pattern.
+    merged_pattern: np.ndarray  # The pattern of each of those.
 
     @classmethod
     def of(cls, rows: int, fixed: np.ndarray, random: np.ndarray, mixed: np.ndarray) -> Self:
@@ -76,19 +66,12 @@ class Coefficients(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class BlockModel:
-    """One model. Each block's g is inverse gamma(1/2, scale²/2).
+    """One model. Each block's g is inverse gamma(1/2, scale²/2)."""
 
-    Attributes:
-        data: The cross-products of this model's columns.
-        fixed_block: The block of each fixed column.
-        random_block: The block of each of a person's random columns.
-        scales: The prior scale of each block.
-    """
-
-    data: CrossProducts
-    fixed_block: np.ndarray
-    random_block: np.ndarray
-    scales: np.ndarray
+    data: CrossProducts  # Of this model's columns.
+    fixed_block: np.ndarray  # The block of each fixed column.
+    random_block: np.ndarray  # The block of each of a person's random columns.
+    scales: np.ndarray  # The prior scale of each block.
 
     def log_prior(self, log_g: np.ndarray) -> np.ndarray:
         """The prior density of each log g. The last axis runs over blocks."""

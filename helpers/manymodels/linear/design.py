@@ -44,18 +44,14 @@ class Covariate:
 
 
 class Factor:
-    """A column of categories, whose effects sum to zero (Rouder et al. 2012).
-
-    Attributes:
-        width: Its degrees of freedom.
-        to_effects: Turns its coefficients into an effect for each level.
-    """
+    """A column of categories, whose effects sum to zero (Rouder et al. 2012)."""
 
     def __init__(self, levels: list[object], values: pd.Series) -> None:
-        self.levels, self.width = levels, len(levels) - 1
+        self.levels = levels
+        self.width = len(levels) - 1  # Its degrees of freedom.
         # Contrasts follow the sorted levels, so that their order on the page changes no number.
         ranks = pd.Index(pd.factorize(values, sort=True)[1].tolist()).get_indexer(pd.Index(levels))
-        self.to_effects = helmert(len(levels)).T[ranks]
+        self.to_effects = helmert(len(levels)).T[ranks]  # From coefficients to each level's effect.
 
     def encode(self, values: pd.Series) -> np.ndarray:
         """Orthonormal contrasts, which treat all the levels alike."""
@@ -70,14 +66,7 @@ class Factor:
 
 
 class Design:
-    """A formula applied to the complete rows of a data frame.
-
-    Attributes:
-        frame: The rows used, with a column for each name in the formula.
-        term_of: The term that each column of the design matrix belongs to.
-        matrix: A column of ones, the design matrix, and the standardised outcome.
-        products: The cross-products of `matrix`; `centred` has them about the means.
-    """
+    """A formula applied to the complete rows of a data frame, which are kept as `frame`."""
 
     def __init__(self, formula: ParsedFormula, rows: Rows) -> None:
         self.formula, self.outcome, self.terms = formula, formula.outcome, formula.terms
@@ -92,9 +81,9 @@ class Design:
         }
         self._check_size()
         widths = [self.width(term) for term in self.terms]
-        self.term_of = np.repeat(np.arange(len(widths)), widths)
+        self.term_of = np.repeat(np.arange(len(widths)), widths)  # Each design column's term.
         outcome = self.response.encode(self.frame[self.outcome])
-        self.matrix = np.hstack([self.encode(self.frame), outcome])
+        self.matrix = np.hstack([self.encode(self.frame), outcome])  # [1, design, outcome]
         self.products = self.matrix.T @ self.matrix
         sums = self.products[0, 1:]
         self.centred = self.products[1:, 1:] - np.outer(sums, sums) / len(self.frame)

@@ -21,28 +21,16 @@ SAMPLED_MODELS = 20_000
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """What is known of a model space. Evidence is relative to the intercept alone.
+    """What is known of a model space. Evidence is relative to the intercept alone."""
 
-    Attributes:
-        models: The models to list, as rows that flag their terms.
-        log_bf: Their evidence.
-        log_total: The evidence averaged over the whole space.
-        log_sides: The log posterior probability that each term is in (row 0) and out (row 1).
-        errors: The standard error of the difference between those rows.
-        sizes: The posterior probability of each number of free terms.
-        sample: Models drawn from the posterior.
-        method: How all this was found, for the reader.
-        problems: Reasons not to trust it.
-    """
-
-    models: np.ndarray
-    log_bf: np.ndarray
-    log_total: float
-    log_sides: np.ndarray
-    errors: np.ndarray
-    sizes: np.ndarray
-    sample: np.ndarray
-    method: str
+    models: np.ndarray  # The models to list, as rows that flag their terms.
+    log_bf: np.ndarray  # Their evidence.
+    log_total: float  # The evidence averaged over the whole space.
+    log_sides: np.ndarray  # The log posterior probability that each term is in (row 0) and out.
+    errors: np.ndarray  # The standard error of the difference between those rows.
+    sizes: np.ndarray  # The posterior probability of each number of free terms.
+    sample: np.ndarray  # Models drawn from the posterior.
+    method: str  # How all this was found, for the reader.
     problems: tuple[str, ...] = ()
 
 

@@ -14,17 +14,12 @@ class RandomEffects:
 
     A slope cannot be told from error, and is left out, if it and the slopes of its own parts would
     leave less than half a degree of freedom a person. So the order of the terms does not matter.
-
-    Attributes:
-        terms: The random terms. The intercept is the empty one.
-        within: The predictors that vary within people.
-        own: Each person's Z'Z, where Z is their random columns.
-        mixed: Each person's Z'W, where W is the design's `matrix`.
     """
 
     def __init__(self, design: Design, slopes: bool) -> None:
         self._design = design
-        self.terms: list[Term] = []
+        self.terms: list[Term] = []  # The intercept is the empty term.
+        # Each person's Z'Z and Z'W, where Z is their random columns and W the design's `matrix`.
         self.own, self.mixed = np.zeros((0, 0, 0)), np.zeros((0, 0, len(design.products)))
         if design.people is None:
             return
@@ -38,7 +33,7 @@ class RandomEffects:
             )
         self._members = sparse.csr_array((np.ones(len(person)), (person, np.arange(len(person)))))
         varies = design.frame[list(design.variables)].groupby(person).nunique().max() > 1
-        self.within = varies.index[varies].tolist()
+        self.within = varies.index[varies].tolist()  # The predictors that vary within people.
         self.terms = [()]
         for term in design.terms:
             if slopes and set(term) <= set(self.within) and self._leaves_error(term):

@@ -34,19 +34,12 @@ def variable_name(term: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Draws:
-    """Posterior draws for the standardised outcome, a row each.
+    """Posterior draws for the standardised outcome, a row each."""
 
-    Attributes:
-        models: Flags the terms of the model that each came from.
-        coefficients: Of the column of ones and the design matrix; 0 for a term left out.
-        sigma: The error SD.
-        random_g: The variance of each of a person's random effects, over σ².
-    """
-
-    models: np.ndarray
-    coefficients: np.ndarray
-    sigma: np.ndarray
-    random_g: np.ndarray
+    models: np.ndarray  # Flags the terms of the model that each came from.
+    coefficients: np.ndarray  # Of the column of ones and the design matrix; 0 for a term left out.
+    sigma: np.ndarray  # The error SD.
+    random_g: np.ndarray  # The variance of each of a person's random effects, over σ².
 
 
 class LinearModels(ModelSet):

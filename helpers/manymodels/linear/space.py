@@ -19,12 +19,6 @@ class ModelSpace:
     """The subsets that hold the kept terms, and every part of each of their interactions.
 
     Interactions that make more than `limit` models are refused.
-
-    Attributes:
-        needs: Whether the term of each row needs the term of each column.
-        kept: Whether each term is in every model.
-        count: How many models there are.
-        log_prior: The log prior probability of one model with each number of free terms.
     """
 
     def __init__(
@@ -35,9 +29,10 @@ class ModelSpace:
         limit: int = MOST_INTERACTION_MODELS,
     ) -> None:
         self.terms, self.names = terms, [":".join(term) for term in terms]
-        self.needs, self.prior = find_parts(terms), prior
+        self.prior = prior
+        self.needs = find_parts(terms)  # Whether each row's term needs each column's.
         asked = self.select(keep)
-        self.kept = asked | self.needs[asked].any(axis=0)
+        self.kept = asked | self.needs[asked].any(axis=0)  # Whether each is in every model.
         self.free = np.flatnonzero(~self.kept)
 
         # Only terms tied together by interactions need listing. The rest are binomial.
@@ -53,7 +48,7 @@ class ModelSpace:
 
         self._by_size = by_size(sizes, loose)
         weights = _log_weights(prior, len(self.free))
-        self.log_prior = weights - logsumexp(weights, b=self._by_size)
+        self.log_prior = weights - logsumexp(weights, b=self._by_size)  # Of one model of each size.
         self.log_inclusion_prior = np.array([[0.0], [-np.inf]]).repeat(len(terms), axis=1)
         for term in self.free:
             if tied[term]:

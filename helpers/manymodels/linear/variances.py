@@ -66,11 +66,7 @@ class TwoSamples:
 
 
 class VarianceMixture:
-    """The likelihood of δ, averaged over some values of logit ρ with these log weights.
-
-    Attributes:
-        log_null: The log density of the data at δ = 0, up to a constant that ρ does not change.
-    """
+    """The likelihood of δ, averaged over some values of logit ρ with these log weights."""
 
     def __init__(self, data: TwoSamples, logits: np.ndarray, log_weights: np.ndarray) -> None:
         sizes = np.array(data.sizes, dtype=float)
@@ -84,7 +80,7 @@ class VarianceMixture:
         log_fit = log_weights - (np.log(relative) @ (sizes - 1) + self._df * np.log(squares)) / 2
         log_surprise = (self._df + 1) / 2 * np.log1p(self._t**2 / self._df)
         log_null = log_fit + np.log(self._size / squares) / 2 - log_surprise
-        self.log_null = float(logsumexp(log_null))
+        self.log_null = float(logsumexp(log_null))  # Up to a constant that ρ does not change.
         self._log_shares = log_null - self.log_null
 
         estimates = self._t / np.sqrt(self._size)

@@ -15,13 +15,8 @@ TAILS = np.array([1e-12, 1e-9, 1e-7, 1e-5, 1e-4, 1e-3, 0.01, 0.04, 0.12, 0.3])
 class StudyLikelihood:
     """Given τ the likelihood of δ is normal, so over a grid of τ it is a mixture of normals.
 
-    Args:
-        effects: Each study's estimate.
-        errors: Its standard error.
-        heterogeneity: A frozen SciPy distribution for τ, cut at 0; or None for τ = 0.
-
-    Attributes:
-        log_null: The log density of the estimates at δ = 0.
+    `heterogeneity` is a frozen SciPy distribution for τ, cut at 0; or None for τ = 0. `log_null` is
+    the log density of the studies' estimates at δ = 0.
     """
 
     def __init__(self, effects: np.ndarray, errors: np.ndarray, heterogeneity: Any) -> None:

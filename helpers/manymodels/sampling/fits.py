@@ -40,11 +40,8 @@ class Allowance:
 class Fit:
     """Four chains that grow until their diagnostics pass, or reach `MOST_DRAWS` each.
 
-    A progress line shows `label`, if there is one.
-
-    Attributes:
-        points: The draws, shaped (chain, draw, unbounded parameter).
-        diagnostics: The checks of those draws.
+    `points` has the draws, shaped (chain, draw, unbounded parameter), and `diagnostics` their
+    checks. A progress line shows `label`, if there is one.
     """
 
     def __init__(

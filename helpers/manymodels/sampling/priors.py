@@ -65,17 +65,11 @@ def check_model(model: pm.Model, potentials: Potentials, trust_priors: bool) -> 
 
 @dataclass(frozen=True)
 class PriorDraws:
-    """Draws of the free variables as if nothing constrained them, on the unbounded scale.
+    """Draws of the free variables as if nothing constrained them, on the unbounded scale."""
 
-    Attributes:
-        values: The draws, by name of value variable.
-        allowed: Whether each draw is one that the model's transforms can reach.
-        potential: The sum of the Potentials at each draw.
-    """
-
-    values: dict[str, np.ndarray]
-    allowed: np.ndarray
-    potential: np.ndarray
+    values: dict[str, np.ndarray]  # By name of value variable.
+    allowed: np.ndarray  # Whether each draw is one that the model's transforms can reach.
+    potential: np.ndarray  # The sum of the Potentials at each draw.
 
 
 def simulate_prior(model: pm.Model, size: int, rng: np.random.Generator) -> PriorDraws:
