@@ -63,6 +63,8 @@ class Anova(LinearModels):
         ]
         values, errors = np.transpose(estimates)
         self._weigh(models, space.log_prior[space.sizes(models)], values - values[0], errors)
+        posterior = np.exp(self._log_joint - self._log_total)
+        self._size_posterior = np.bincount(space.sizes(models), posterior)
         if self.largest_error > LARGEST_ERROR:
             self.problems += (f"A Bayes factor has an error of {self.largest_error:.1%}.",)
 
@@ -99,7 +101,8 @@ class Anova(LinearModels):
         """A model, and the matrix that turns the design's columns into its own."""
         design, scales = self.design, self.settings
         held = flags[design.term_of]
-        factors, numeric = (np.flatnonzero(held & (self._is_numeric == kind)) for kind in (0, 1))
+        factors = np.flatnonzero(held & ~self._is_numeric)
+        numeric = np.flatnonzero(held & self._is_numeric)
         identity = np.eye(len(design.products))
         # Covariates share one g, with Zellner's prior. Whitening makes that a plain block.
         root = np.linalg.cholesky(design.centred[np.ix_(numeric, numeric)] / len(design.frame))

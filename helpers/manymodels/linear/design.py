@@ -80,6 +80,7 @@ class Design:
             for name in formula.predictors
         }
         self._check_size()
+        self._check_cells()
         widths = [self.width(term) for term in self.terms]
         self.term_of = np.repeat(np.arange(len(widths)), widths)  # Each design column's term.
         outcome = self.response.encode(self.frame[self.outcome])
@@ -137,7 +138,7 @@ class Design:
     def _check_size(self) -> None:
         rows, columns = len(self.frame), sum(map(self.width, self.terms))
         if columns <= min(MOST_COLUMNS, rows - 2) and rows * columns <= MOST_VALUES:
-            return self._check_cells()
+            return
         widest = max(self.terms, key=self.width)
         cause = f"The largest model has {columns:,} predictor columns for {rows:,} rows."
         if self.width(widest) > 1:

@@ -72,6 +72,7 @@ class CoefficientPrior:
         """For each model, a posterior draw of g/(1 + g), which shrinks its least-squares slopes."""
         if self.name in ("g", "bic"):
             return np.full(len(columns), 1 / (1 + self.table.offset))
+        # A complex number holds each pair, so that one quick sort finds the distinct models.
         pairs, which = np.unique(unexplained + 1j * columns, return_inverse=True)
         log_joint = self._log_joint(pairs.real, pairs.imag[:, None])
         cumulative = np.exp(log_joint - log_joint.max(axis=1, keepdims=True)).cumsum(axis=1)[which]

@@ -56,6 +56,7 @@ class Regression(LinearModels):
         log_bf = np.append(0, survey.log_bf[others] - null_bf)
         self._weigh(models, space.log_prior[space.sizes(models)], log_bf, np.zeros(len(models)))
         self._log_total = max(self._log_total, survey.log_total - null_bf)
+        self._size_posterior = survey.sizes
         self.is_listed = len(models) == space.count
         self.problems += survey.problems
 
@@ -101,9 +102,6 @@ class Regression(LinearModels):
         flags = self._flags(model)
         unexplained = self._roots(flags[None])[0, -1, -1] ** 2
         return float(look_up(self._slopes.table, unexplained, flags[self.design.term_of].sum()))
-
-    def _size_posterior(self) -> np.ndarray:
-        return self.survey.sizes
 
     def _pick(self, size: int, rng: np.random.Generator, holding: int | None = None) -> np.ndarray:
         if self.is_listed:
@@ -186,7 +184,7 @@ def regression(
     rows = read_rows(parsed, data, False, factors, covariates, participant, levels, **screening)
     design = Design(parsed, rows)
     space = ModelSpace(design.terms, keep, model_prior)
-    sample = len(space.free) > (0 if sample else MOST_TERMS)
+    sample = len(space.free) > MOST_TERMS or (sample and len(space.free) > 0)
     result = Regression(design, space, Settings(prior, scale, sample, precision), root_seed(seed))
     warn_unreliable(result.problems)
     return result

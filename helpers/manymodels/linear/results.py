@@ -51,6 +51,7 @@ class LinearModels(ModelSet):
 
     _scale_factors = 2.0 ** np.arange(-2, 2.1, 0.5)
     _reference = 0
+    _size_posterior: np.ndarray
 
     def __init__(
         self, design: Design, space: ModelSpace, random: RandomEffects, settings: Any, seed: int
@@ -76,7 +77,9 @@ class LinearModels(ModelSet):
     def evidence(self) -> dict[str, Evidence]:  # type: ignore[override]
         """Each model's evidence, relative to the null."""
         null = np.compress(self.space.kept, self.term_names).tolist() + self.random.terms
-        data_id = fingerprint([self.design.matrix[:, -1]]) + repr(null and (null, self.settings))
+        # A null that has terms of its own depends on their priors too.
+        data_id = fingerprint([self.design.matrix[:, -1]])
+        data_id += repr((null, self.settings) if null else null)
         return {
             name: Evidence(value, error, "linear model", self.problems, (), data_id, relative=True)
             for name, value, error in zip(self.names, self._log_evidence, self._errors, strict=True)
@@ -99,7 +102,7 @@ class LinearModels(ModelSet):
 
     def model_sizes(self) -> pd.DataFrame:
         """The prior and posterior probability of each number of terms, kept ones aside."""
-        columns = {"prior": self.space.size_prior, "posterior": self._size_posterior()}
+        columns = {"prior": self.space.size_prior, "posterior": self._size_posterior}
         return pd.DataFrame(columns).rename_axis("terms")
 
     def draws(
@@ -155,7 +158,9 @@ class LinearModels(ModelSet):
                 continue
             if conditional and model is None and drawn.models[:, at].sum() < 2000:
                 source = self._draw_given(self._pick(2000, rng, holding=at), rng)
-            effects = self._effects_of(at, source)[source.models[:, at] | (not conditional)]
+            effects = self._effects_of(at, source)
+            if conditional:
+                effects = effects[source.models[:, at]]
             named = pd.DataFrame(effects, columns=design.effect_names(term))
             tables.append(summarise_draws(named, level))
         return self._flagged(pd.concat(tables).rename_axis("effect"))
@@ -201,10 +206,6 @@ class LinearModels(ModelSet):
     def _draw_given(self, models: np.ndarray, rng: np.random.Generator) -> Draws:
         """One posterior draw from each of these models."""
 
-    def _size_posterior(self) -> np.ndarray:
-        weights = np.exp(self._log_joint - self._log_total)
-        return np.bincount(self.space.sizes(self._models), weights)
-
     def _log_evidence_of(self, model: ModelName) -> float:
         return self._log_evidence[(self._models == self._flags(model)).all(axis=1)].item()
 
@@ -245,8 +246,10 @@ class LinearModels(ModelSet):
         if isinstance(model, str) and model not in self.space.names:
             # A plus sign inside a term, as in I(a + b), does not divide it.
             free = [name for name in self.space.names if f" + {name} + " in f" + {model} + "]
-            is_listed = " + ".join(free) == model
-            model = [] if model == "null" else free if is_listed else model.split(" + ")
+            if model == "null":
+                model = []
+            else:
+                model = free if " + ".join(free) == model else model.split(" + ")
         flags = self.space.select(listed(model)) | self.space.kept
         if (self.space.needs[flags] & ~flags).any():
             raise ValueError(f"{model!r} is not a model: an interaction needs all of its parts.")

@@ -96,7 +96,7 @@ def marginal_likelihood(
 
 def start_fit(adapter: PyMCAdapter, draws: int, rng: np.random.Generator, label: str | None) -> Fit:
     """Compile and sample a model."""
-    with progress_bar(label and "Compiling the model"):
+    with progress_bar("Compiling the model" if label else None):
         density = Density(adapter.model)
     return Fit(density, draws, rng, label)
 
