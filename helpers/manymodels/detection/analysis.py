@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-import pymc as pm
 from scipy.special import log_softmax, logsumexp
 
 from manymodels.core.evidence import Evidence
