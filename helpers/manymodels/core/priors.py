@@ -9,6 +9,11 @@ from scipy import stats
 
 from manymodels.core.errors import InputError
 
+FAMILIES = {
+    name.replace("_", ""): family
+    for name, family in vars(stats).items()
+    if isinstance(family, stats.rv_continuous)
+}
 PRINTED_NAMES = {
     "norm": "Normal",
     "halfnorm": "HalfNormal",
@@ -54,7 +59,7 @@ def check_prior(prior: Any, name: str = "prior") -> None:
             f"scale. Say which you mean, with scale={value} or loc={value}."
         )
     lowest, _ = prior.support()
-    if np.ndim(lowest) or np.isnan(lowest):
+    if np.ndim(lowest) or np.isnan(lowest) or np.isinf(prior_settings(prior)[1:]).any():
         raise ValueError(f"The prior {describe_prior(prior)} needs single, valid settings.")
 
 
@@ -92,12 +97,14 @@ def parse_prior(text: str) -> Any:
             "space after the comma."
         )
     try:
-        family = vars(stats)[name]
+        family = FAMILIES[name]
         call: Any = ast.parse(f"f{bracket}{settings.replace('−', '-').strip()}", mode="eval").body
         numbers = [float(ast.literal_eval(each)) for each in call.args]
         named = {each.arg: float(ast.literal_eval(each.value)) for each in call.keywords}
         if name == "norm":
             named = {KEYWORDS.get(key, key): value for key, value in named.items()}
+        if not isinstance(call.func, ast.Name) or len(named) < len(call.keywords):
+            raise SyntaxError("More than one call, or a setting given twice.")
         is_complete = name not in AS_PRINTED and len(numbers) == family.numargs + 2
         if named or not numbers or is_complete:
             prior = family.freeze(*numbers, **named)
@@ -105,7 +112,7 @@ def parse_prior(text: str) -> Any:
             prior = family.freeze(**_name_settings(family, numbers, text))
     except InputError:
         raise
-    except (SyntaxError, AttributeError, KeyError, TypeError, ValueError):
+    except Exception:  # Odd text fails in many ways, up to exhausting the parser's memory.
         raise InputError(
             f"Cannot read the prior {text!r}. Name a distribution and its settings, as in "
             '"Cauchy(0, 0.707)" or "t(3, 0.35, 0.102)".'
@@ -127,7 +134,9 @@ def describe_prior(prior: Any) -> str:
     for names in AS_PRINTED.get(name, []):
         has_location = "loc" in names or name == "uniform" or not np.any(location)
         has_scale = "scale" in names or name == "uniform" or np.all(scale == 1)
-        if has_location and has_scale and (name, names) != ("cauchy", ["scale"]):
+        # `parse_prior` takes an unnamed df below 1 as a sign of JASP's order, and refuses it.
+        is_clear = np.all(np.asarray(settings.get("df", 1)) >= 1)
+        if has_location and has_scale and is_clear and (name, names) != ("cauchy", ["scale"]):
             parts = [_rounded(settings[each]) for each in names]
             break
     return f"{PRINTED_NAMES.get(name, name.capitalize())}({', '.join(parts)})"
