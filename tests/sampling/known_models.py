@@ -81,6 +81,14 @@ def ordered_with_unequal_means():
     return model, stats.norm(0, np.sqrt(3)).logpdf(1)
 
 
+def hand_written_prior():
+    """Not in `ALL`, since it needs trust_priors=True."""
+    with pm.Model() as model:
+        mean = pm.CustomDist("mean", logp=lambda x: -(x**2 / 4 + np.log(8 * np.pi)) / 2)
+        pm.Normal("y", mean, 1, observed=Y)
+    return model, stats.multivariate_normal(cov=np.eye(10) + 4).logpdf(Y)
+
+
 ALL = [
     beta_binomial,
     normal_with_unknown_variance,

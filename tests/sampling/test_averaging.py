@@ -19,9 +19,9 @@ def models():
 
 
 def test_models_are_compared_directly(models):
-    assert models.log_bf("free") == pytest.approx(
-        -np.log(21 * stats.binom.pmf(14, 20, 0.5)), abs=0.01
-    )
+    exact, error = -np.log(21 * stats.binom.pmf(14, 20, 0.5)), models.evidence["free"].error
+    assert error < 0.002
+    assert models.log_bf("free") == pytest.approx(exact, abs=4 * error)
 
 
 def test_averaged_draws_are_a_spike_and_a_slab(models):

@@ -58,6 +58,28 @@ def test_default_priors_that_look_at_the_data_are_refused(data):
         mm.marginal_likelihood(bmb.Model("y ~ x + (1 | g)", data))
 
 
+def test_default_priors_are_used_as_they_stand_once_trusted(data):
+    model = bmb.Model("y ~ x", data, priors={"sigma": 1.0})
+    with pytest.raises(ValueError, match=r"'Intercept', 'x' by.*trust_priors=True"):
+        mm.marginal_likelihood(model)
+    with pytest.raises(ValueError, match="trust_priors=True"):
+        mm.savage_dickey(model, "x")
+
+    intercept, slope = (model.parameters["mu"].terms[x].prior.args for x in ("Intercept", "x"))
+    x = (data["x"] - data["x"].mean()).to_numpy()
+    mean, covariance = np.full(len(x), intercept["mu"]), np.eye(len(x)) + intercept["sigma"] ** 2
+    null = stats.multivariate_normal(mean, covariance).logpdf(data["y"])
+    covariance += slope["sigma"] ** 2 * np.outer(x, x)
+    effect = stats.multivariate_normal(mean, covariance).logpdf(data["y"])
+
+    evidence = mm.marginal_likelihood(model, trust_priors=True, seed=1)
+    assert evidence.error < 0.005
+    assert evidence.log_value == pytest.approx(effect, abs=4 * evidence.error)
+    # With a centred predictor the slope is independent of the intercept, so the ratio is exact.
+    ratio = mm.savage_dickey(model, "x", posterior=evidence.posterior, trust_priors=True, seed=1)
+    assert ratio.log_bf("effect") == pytest.approx(effect - null, abs=1e-5)
+
+
 def test_an_intercept_alone():
     scores = pd.DataFrame({"y": np.random.default_rng(1).normal(0.3, 1, 20)})
     priors = {

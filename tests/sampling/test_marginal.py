@@ -118,6 +118,20 @@ def test_priors_that_would_give_a_wrong_number_are_refused(add, message):
         mm.marginal_likelihood(model)
 
 
+def test_a_hand_written_prior_needs_trust():
+    model, exact = known.hand_written_prior()
+    with pytest.raises(ValueError, match=r"'mean' is a hand-written.*trust_priors=True"):
+        mm.marginal_likelihood(model)
+    assert_close(mm.marginal_likelihood(model, trust_priors=True, seed=1), exact, 0.005)
+
+
+def test_trust_does_not_extend_to_an_improper_prior():
+    with pm.Model() as model:
+        pm.Flat("x")
+    with pytest.raises(ValueError, match=r"pm\.Flat"):
+        mm.marginal_likelihood(model, trust_priors=True)
+
+
 def test_smc_reports_nan_densities():
     with pm.Model() as model:
         pm.Normal("y", pm.math.sqrt(pm.Normal("x", 1, 1)), 1, observed=1.0)

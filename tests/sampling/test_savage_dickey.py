@@ -4,14 +4,15 @@ import pytest
 from scipy import stats
 
 import manymodels as mm
-from tests.sampling.known_models import Y
+from tests.sampling.known_models import Y, hand_written_prior
 
 
 def test_a_null_far_out_in_the_tail():
     with pm.Model() as model:
         pm.Normal("y", pm.Normal("effect"), 0.1, observed=1.0)
     result = mm.savage_dickey(model, "effect", seed=1)
-    assert result.log_bf("effect") == pytest.approx(47.20, abs=0.005)
+    exact = stats.norm(0, np.hypot(1, 0.1)).logpdf(1) - stats.norm(0, 0.1).logpdf(1)
+    assert result.log_bf("effect") == pytest.approx(exact, abs=1e-6)
     assert "other parameters" in repr(result)
 
 
@@ -31,10 +32,18 @@ def test_a_bounded_parameter():
         pm.Binomial("y", 20, pm.Beta("rate", 2, 2), observed=14)
     exact = stats.betabinom.logpmf(14, 20, 2, 2) - stats.binom.logpmf(14, 20, 0.5)
     assert mm.savage_dickey(model, "rate", 0.5, seed=1).log_bf("effect") == pytest.approx(
-        exact, abs=1e-3
+        exact, abs=1e-6
     )
     with pytest.raises(ValueError, match="edge of its prior"):
         mm.savage_dickey(model, "rate")
+
+
+def test_a_hand_written_prior_needs_trust():
+    model, exact = hand_written_prior()
+    with pytest.raises(ValueError, match=r"hand-written.*trust_priors=True"):
+        mm.savage_dickey(model, "mean")
+    result = mm.savage_dickey(model, "mean", trust_priors=True, seed=1)
+    assert result.log_bf("effect") == pytest.approx(exact - stats.norm.logpdf(Y).sum(), abs=1e-6)
 
 
 def test_a_null_outside_the_draws_points_to_bridge_sampling():
