@@ -27,6 +27,12 @@ def assert_routes_agree(data, **options):
     )
 
 
+def assert_same_evidence(first, second):
+    error = np.hypot(first.error, second.error)
+    assert error < 0.04
+    assert first.log_value == pytest.approx(second.log_value, abs=4 * error)
+
+
 def test_the_routes_agree():
     assert_routes_agree(DATA)
 
@@ -59,17 +65,43 @@ def test_one_kind_of_effect_within_participants_beats_both(effect, truth):
     assert people[truth].corr(true) > 0.85
 
 
+def written_out(data, scale):
+    """The paper's signal detection model with no effect on bias, in its plain centred form."""
+    counts = mm.detection.measures(data, by=["group", "participant"]).reset_index()
+    group = (counts["group"] == "b").to_numpy(int)
+    with pm.Model() as model:
+        d_mean = pm.Truncated("d_mean", pm.Cauchy.dist(0.5, 5), lower=0, initval=1)
+        c_mean = pm.Cauchy("c_mean", 0.5, 5)
+        sd = pm.HalfCauchy("sd", 5, shape=(2, 2), initval=np.full((2, 2), 0.5))
+        rho = pm.Uniform("rho", -1, 1)
+        delta = pm.Cauchy("delta", 0, scale) if scale else 0
+        shift = (1 - 2 * group) * delta * pm.math.sqrt((sd[:, 0] ** 2).mean() / 2)
+        d = pm.Normal("d", d_mean + shift, sd[group, 0])
+        d_score = (d - d_mean - shift) / sd[group, 0]
+        c_centre = c_mean + rho * sd[group, 1] * d_score
+        c = pm.Normal("c", c_centre, sd[group, 1] * pm.math.sqrt(1 - rho**2))
+        for yes, trials, z in [("hits", "n_signal", d - c), ("false_alarms", "n_noise", -c)]:
+            pm.Binomial(yes, counts[trials], pm.math.invprobit(z), observed=counts[yes])
+    return model
+
+
 def test_a_strongly_disfavoured_hypothesis_is_refitted_and_right():
     data = mm.detection.simulate(effect=(3, 0), people=25, trials=300, seed=1)
     options = {"classes": "sdt", "scales": 0.5, "precision": 0.02}
     fast = mm.ensemble(data, seed=1, **options)
     assert ("sdt", "none", 0) in fast.diagnostics.index
-    # With this many trials a person, the t-test on their estimates is nearly the same question.
-    d_prime = mm.detection.measures(data, by=["group", "participant"])["d_prime"]
-    t_test = mm.ttest(d_prime["a"], d_prime["b"]).log_bf("effect")
-    assert fast.inclusion().loc["discriminability", "log_bf"] == pytest.approx(t_test, rel=0.25)
     slow = mm.ensemble(data, method="bridge", seed=2, **options)
-    np.testing.assert_allclose(fast.log_bf, slow.log_bf, atol=0.25)
+    for hypothesis in fast.table:
+        assert_same_evidence(fast.evidence("sdt", hypothesis), slow.evidence("sdt", hypothesis))
+
+    # A t-test on people's d′ is no check: its null has one SD, and its log BF is 3.4 higher.
+    plain = [mm.marginal_likelihood(written_out(data, scale), seed=1) for scale in (0, 0.5)]
+    ours = [fast.evidence("sdt", hypothesis) for hypothesis in ("none", "discriminability")]
+    error = np.linalg.norm([each.error for each in plain + ours])
+    assert error < 0.06
+    assert fast.log_bf["discriminability"].item() == pytest.approx(
+        plain[1].log_value - plain[0].log_value, abs=4 * error
+    )
 
 
 def test_same_seed_same_numbers_whatever_the_row_order_or_other_classes(result):
@@ -108,7 +140,7 @@ def test_effects_are_cohens_d_of_the_first_level_minus_the_second(result):
     truth = DATA.groupby(["group", "participant"])["true_discriminability"].first()
     sample_d = mm.ttest(truth["a"], truth["b"]).d
     estimate = result.effects(conditional=True).loc[("sdt", "discriminability")]
-    assert 0 < estimate["median"] == pytest.approx(sample_d, abs=0.35)
+    assert 0 < estimate["median"] == pytest.approx(sample_d, abs=0.15)
     spike = (result.effect_draws("sdt")["bias"] == 0).mean()
     assert spike == pytest.approx(1 - result.inclusion("sdt").loc["bias", "posterior"], abs=0.02)
     posterior = result.draws["sdt"]["posterior"]
@@ -132,7 +164,7 @@ def test_predicted_accuracy_follows_the_data(result):
     table = result.accuracy()
     correct = (DATA["signal"] == DATA["response"])[(DATA["group"] == "b") & (DATA["signal"] == 0)]
     assert table.loc[("sdt", "none", "b", "noise"), "observed"] == pytest.approx(correct.mean())
-    np.testing.assert_allclose(table["predicted"], table["observed"], atol=0.025)
+    np.testing.assert_allclose(table["predicted"], table["observed"], atol=0.015)
     assert (np.diff(table[["lower95", "lower80", "predicted", "upper80", "upper95"]]) > 0).all()
 
 
@@ -150,6 +182,7 @@ def test_the_model_is_an_ordinary_pymc_model(result):
     direct = mm.marginal_likelihood(result.model("sdt"), result.draws["sdt"], seed=1)
     models = {"direct": direct} | {name: result.evidence(name) for name in ("sdt", "threshold")}
     assert mm.compare(models).log_bf("sdt") == pytest.approx(0, abs=0.1)
+    assert_same_evidence(direct, models["sdt"])
 
 
 def test_the_figures_of_model_sets_take_an_ensemble(result):

@@ -11,9 +11,7 @@ PAPER = ["sdt", "threshold"]
 def assert_table(result, sdt, threshold):
     assert result.reliable
     assert result.table_errors.max(axis=None) <= 0.005
-    np.testing.assert_allclose(
-        result.table, np.reshape([sdt, threshold], (4, 4)) / 1000, atol=0.025
-    )
+    np.testing.assert_allclose(result.table, np.reshape([sdt, threshold], (4, 4)) / 1000, atol=0.02)
 
 
 @pytest.fixture(scope="module")

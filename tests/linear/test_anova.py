@@ -79,7 +79,7 @@ def test_a_balanced_design_agrees_with_quadrature():
     both = block(squares("shape", "color") - squares("shape") - squares("color"), 1, 12, 0.5)
     exact = logsumexp(null + np.array([shape, color, shape + color, shape + color + both]), axis=1)
     ours = mm.anova("RT ~ shape * color", PUZZLES, participant="ID", slopes=False, seed=1).table
-    np.testing.assert_allclose(ours["log_bf"].iloc[1:], exact - logsumexp(null), atol=0.003)
+    np.testing.assert_allclose(ours["log_bf"].iloc[1:], exact - logsumexp(null), atol=0.001)
 
 
 def test_unbalanced_mixed_design_agrees_with_the_full_covariance():
@@ -98,10 +98,10 @@ def test_covariates_alone_are_a_regression():
     formula = "physical_post ~ depression_pre * depression_post"
     ours = mm.anova(formula, HELP, seed=1)
     exact = mm.regression(formula, HELP, model_prior="uniform", seed=1)
-    np.testing.assert_allclose(ours.table["log_bf"], exact.table["log_bf"][ours.names], atol=0.01)
+    np.testing.assert_allclose(ours.table["log_bf"], exact.table["log_bf"][ours.names], atol=0.002)
     first, second = ours.effects(), exact.effects()
     assert ((first["mean"] - second["mean"]).abs() < 0.06 * first["sd"]).all()
-    np.testing.assert_allclose(first["sd"], second["sd"], rtol=0.08)
+    np.testing.assert_allclose(first["sd"], second["sd"], rtol=0.06)
 
 
 def test_two_levels_are_a_t_test_and_unused_levels_change_nothing():
@@ -109,7 +109,7 @@ def test_two_levels_are_a_t_test_and_unused_levels_change_nothing():
     data = data.assign(a=pd.Categorical(data["a"], ["w", "v", "u"])).query("a != 'v'")
     test = mm.ttest(data["y"][data["a"] == "u"], data["y"][data["a"] == "w"], equal_variances=True)
     result = mm.anova("y ~ a", data, seed=1)
-    assert result.log_bf("a") == pytest.approx(test.log_bf("effect"), abs=0.005)
+    assert result.log_bf("a") == pytest.approx(test.log_bf("effect"), abs=0.001)
     draws = result.draws(model="a", size=20_000, seed=1)["posterior"]
     delta = 2 * draws["a"].sel(a_level="u") / draws["sigma"]
     np.testing.assert_allclose(delta.quantile([0.5, 0.025, 0.975]), test.effect_size(), atol=0.03)
@@ -157,7 +157,7 @@ def test_units_order_and_labels_do_not_matter(size):
     changed = changed.rename(columns={"sex": "Séx (self-report)"}).replace("male", "a man")
     result = mm.anova("Physical_Post ~ group * `séx (self-report)`", changed, seed=2)
     expected = mm.anova("physical_post ~ group * sex", HELP, seed=1).table["log_bf"]
-    np.testing.assert_allclose(result.table["log_bf"], expected, atol=0.01)
+    np.testing.assert_allclose(result.table["log_bf"], expected, atol=0.002)
 
 
 def test_huge_effects_and_large_studies_stay_precise():
@@ -182,7 +182,7 @@ def test_kept_terms_are_in_the_null():
         mm.anova(formula, HELP, seed=1, keep="physical_pre"),
     )
     expected = free.log_bf(["physical_pre", "sex"], "physical_pre")
-    assert kept.log_bf("sex") == pytest.approx(expected, abs=0.01)
+    assert kept.log_bf("sex") == pytest.approx(expected, abs=0.002)
     assert np.isnan(kept.inclusion().loc["physical_pre", "log_bf"])
     with pytest.raises(ValueError, match="different data"):
         mm.compare({"free": free.evidence["sex"], "kept": kept.evidence["sex"]})
@@ -202,7 +202,7 @@ def test_cell_means_are_the_observed_ones_when_the_data_are_plentiful():
 def test_predictions_for_a_new_person_include_people_s_differences():
     data = repeated(200, 1, slope_sd=0.01)
     predicted = mm.anova("y ~ a", data, participant="id", seed=1).predictions(data.head(1))
-    assert predicted["sd"].item() == pytest.approx(data["y"].std(), rel=0.07)
+    assert predicted["sd"].item() == pytest.approx(data["y"].std(), rel=0.045)
 
 
 @pytest.mark.parametrize(
@@ -257,7 +257,7 @@ def test_the_order_of_terms_does_not_matter_when_everyone_lacks_a_cell():
     )
     assert "random slopes for a, b (" in repr(first)
     for terms in (["a"], ["b"], ["a", "b"], ["a", "b", "a:b"]):
-        assert first.log_bf(terms) == pytest.approx(second.log_bf(terms), abs=0.03)
+        assert first.log_bf(terms) == pytest.approx(second.log_bf(terms), abs=0.015)
 
 
 def test_slopes_with_no_rows_to_spare_agree_with_the_full_covariance():

@@ -48,7 +48,7 @@ def directly(x, y, prior):
 def test_agrees_with_r(options, expected):
     result = mm.regression("y ~ .", CRIME, model_prior="uniform", **options)
     expected = np.array(expected.split(), float)
-    np.testing.assert_allclose(result.inclusion()["posterior"], expected, atol=0.001)
+    np.testing.assert_allclose(result.inclusion()["posterior"], expected, atol=1e-4)
     assert len(result.table) == 2**15
     np.testing.assert_allclose(result.table[["prior", "posterior"]].sum(), 1)
 
@@ -63,7 +63,7 @@ def test_every_model_agrees_with_direct_integration(prior, rows, noise):
     result = mm.regression("y ~ .", data, prior=prior)
     for name, terms in result.terms.items():
         expected = directly(data[list(terms)].to_numpy(), data["y"].to_numpy(), prior)
-        assert result.table["log_bf"][name] == pytest.approx(expected, abs=1e-3)
+        assert result.table["log_bf"][name] == pytest.approx(expected, abs=5e-5)
     assert np.isfinite(result.inclusion()["log_bf"]).all()
 
 
@@ -117,7 +117,7 @@ def test_sampling_agrees_with_enumeration(case, mixed):
     gap = (sampled.inclusion() - exact.inclusion()).abs()
     assert gap["posterior"].max() < 0.015
     assert sampled.best == exact.best
-    np.testing.assert_allclose(sampled.top(3)["posterior"], exact.top(3)["posterior"], rtol=0.05)
+    np.testing.assert_allclose(sampled.top(3)["posterior"], exact.top(3)["posterior"], rtol=0.02)
     np.testing.assert_allclose(sampled.model_sizes(), exact.model_sizes(), atol=0.015)
 
 

@@ -55,7 +55,7 @@ def by_normal_mixture(x, y):
 def test_any_sizes_and_spreads_against_another_route(n1, n2, log_ratio, effect):
     rng = np.random.default_rng(n1)
     x, y = rng.normal(effect, np.exp(log_ratio), n1), rng.normal(0, 1, n2)
-    assert mm.ttest(x, y).log_bf("effect") == pytest.approx(by_normal_mixture(x, y), abs=0.002)
+    assert mm.ttest(x, y).log_bf("effect") == pytest.approx(by_normal_mixture(x, y), abs=1e-5)
 
 
 def test_sides_quantiles_and_sequences_agree_with_the_test():
@@ -72,7 +72,7 @@ def test_sides_quantiles_and_sequences_agree_with_the_test():
 def test_identical_values_vary_as_much_as_rounding_would_hide():
     other, hidden = np.array([0, 2, 5, 1, 3, 4, 2, 6, 3, 1]), stats.zscore(range(10), ddof=1)
     expected = by_normal_mixture(other, hidden / 12**0.5)
-    assert mm.ttest(other, [0] * 10).log_bf("effect") == pytest.approx(expected, abs=0.002)
+    assert mm.ttest(other, [0] * 10).log_bf("effect") == pytest.approx(expected, abs=1e-5)
 
 
 def test_a_small_group_that_varies_more_is_seldom_taken_for_an_effect():

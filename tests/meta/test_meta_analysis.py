@@ -47,7 +47,7 @@ def on_a_grid(data, prior, heterogeneity, delta, tau):
 def test_facial_feedback(options, expected, against):
     result = mm.meta_analysis(LABS, **options)
     assert result.names == ["null fixed", "effect fixed", "null random", "effect random"]
-    np.testing.assert_allclose(result.table["posterior"], expected, atol=0.0005)
+    np.testing.assert_allclose(result.table["posterior"], expected, atol=1e-4)
     assert np.exp(-result.inclusion()["log_bf"]["effect"]) == pytest.approx(against, abs=0.006)
 
 
@@ -60,7 +60,7 @@ def test_facial_feedback(options, expected, against):
 )
 def test_other_published_sets(name, effect, expected, external):
     table = mm.meta_analysis(pd.read_csv(external(name)), effect).table
-    np.testing.assert_allclose(table["posterior"], expected, atol=0.0005)
+    np.testing.assert_allclose(table["posterior"], expected, atol=1e-4)
 
 
 def test_a_single_study_s_bayes_factor():
@@ -81,7 +81,7 @@ def test_any_prior_agrees_with_a_plain_grid(count, truth, prior, heterogeneity):
     tau = np.append(0, 10 ** np.linspace(-2.5, 2.5, 151))
     expected = logsumexp(on_a_grid(data, prior, heterogeneity, delta, tau)[0])
     result = mm.meta_analysis(data, prior=prior, heterogeneity=heterogeneity)
-    assert result.evidence["effect random"].log_value == pytest.approx(expected, abs=0.002)
+    assert result.evidence["effect random"].log_value == pytest.approx(expected, abs=5e-4)
 
 
 def test_a_thousand_studies_and_their_posterior():
@@ -95,7 +95,7 @@ def test_a_thousand_studies_and_their_posterior():
     mean, estimates = mass.sum(axis=1) @ delta, result.estimates()
     np.testing.assert_allclose(estimates["mean"], [mean, mass.sum(axis=0) @ tau, mean], atol=2e-4)
     spread = np.sqrt(mass.sum(axis=1) @ (delta - mean) ** 2 + mass.sum(axis=0) @ tau**2)
-    assert estimates["sd"]["new_study"] == pytest.approx(spread, rel=0.003)
+    assert estimates["sd"]["new_study"] == pytest.approx(spread, rel=0.001)
     simulated = result.predict({"se": 0.1}, seed=1)["posterior_predictive"]["effect"]
     assert simulated.std() == pytest.approx(np.hypot(spread, 0.1), rel=0.04)
 

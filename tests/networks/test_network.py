@@ -62,7 +62,7 @@ def from_a_cycle(size, rows, weight):
 )
 def test_agrees_with_enumeration_done_elsewhere(pattern, expected):
     net = mm.network(BFI.head(60).filter(regex=pattern), seed=1)
-    np.testing.assert_allclose(squareform(net.edges), expected, atol=0.02)
+    np.testing.assert_allclose(squareform(net.edges), expected, atol=0.01)
 
 
 @pytest.mark.parametrize(
@@ -81,7 +81,7 @@ def test_agrees_with_enumeration_on_data_from_a_cycle(size, rows, weight, draws)
 @pytest.mark.parametrize("edge_prior", [0.2, 0.5, 0.8])
 def test_with_no_data_the_prior_comes_back(edge_prior):
     net = mm.network(BFI.iloc[:, :10], seed=1, edge_prior=edge_prior, prior_only=True)
-    np.testing.assert_allclose(squareform(net.edges), edge_prior, atol=0.02)
+    np.testing.assert_allclose(squareform(net.edges), edge_prior, atol=0.01)
 
 
 def test_given_the_full_graph_the_posterior_is_wishart():
@@ -154,8 +154,8 @@ def test_each_edge_can_have_its_own_prior():
     data, priors = BFI[["A1", "A2", "A3", "A4"]].head(60), np.linspace(0.1, 0.9, 6)
     matrix = pd.DataFrame(squareform(priors), data.columns, data.columns)
     alone = mm.network(data, seed=1, edge_prior=matrix.iloc[::-1, ::-1], prior_only=True)
-    np.testing.assert_allclose(squareform(alone.edges), priors, atol=0.02)
-    np.testing.assert_allclose(alone.table["log_bf"], 0, atol=0.1)
+    np.testing.assert_allclose(squareform(alone.edges), priors, atol=0.005)
+    np.testing.assert_allclose(alone.table["log_bf"], 0, atol=0.02)
     fitted = mm.network(data, seed=1, edge_prior=matrix.to_numpy())
     assert "0.1 to 0.9, depending on the edge" in repr(mm.report.network(fitted))
     with pytest.raises(ValueError, match="symmetric 4 × 4"):
