@@ -53,7 +53,7 @@ def test_scap_digit_span(answered):
     result = mm.ensemble(
         controls.assign(group=controls["digit_span"] < 30), item="trial", classes=PAPER, seed=1
     )
-    assert "37 and 37 people (separate groups), 3,470 trials" in repr(result)
+    assert "37 and 37 people in separate groups, 3,470 trials" in repr(result)
     assert_table(
         result, [297, 406, 135, 161, 348, 400, 126, 126], [274, 463, 86, 178, 322, 463, 76, 139]
     )
@@ -63,7 +63,7 @@ def test_scap_diagnosis(answered):
     result = mm.ensemble(
         answered, group="diagnosis", levels=["ADHD", "SCHZ"], item="trial", classes=PAPER, seed=1
     )
-    assert "41 and 48 people (separate groups), 4,022 trials" in repr(result)
+    assert "41 and 48 people in separate groups, 4,022 trials" in repr(result)
     assert_table(
         result, [274, 345, 58, 323, 327, 331, 51, 292], [37, 708, 12, 243, 41, 752, 10, 197]
     )

@@ -146,9 +146,9 @@ def test_random_slopes_stop_individual_differences_passing_for_an_effect():
     default = mm.anova("y ~ a * b", data, participant="id", seed=1)
     without = mm.anova("y ~ a * b", data, participant="id", slopes=False, seed=1)
     assert default.log_bf("a") < np.log(2) < without.log_bf("a")
-    assert "random slopes for a, b (" in repr(default)
+    assert "random slopes for a and b (" in repr(default)
     with_repeats = mm.anova("y ~ a * b + group", repeated(6, 1, repeats=2), participant="id")
-    assert "random slopes for a, b, a:b (" in repr(with_repeats)
+    assert "random slopes for a, b and a:b (" in repr(with_repeats)
 
 
 @pytest.mark.parametrize("size", [1e-150, 1, 1e150])
@@ -255,7 +255,7 @@ def test_the_order_of_terms_does_not_matter_when_everyone_lacks_a_cell():
     first, second = (
         mm.anova(formula, data, participant="id", seed=1) for formula in ("y ~ a * b", "y ~ b * a")
     )
-    assert "random slopes for a, b (" in repr(first)
+    assert "random slopes for a and b (" in repr(first)
     for terms in (["a"], ["b"], ["a", "b"], ["a", "b", "a:b"]):
         assert first.log_bf(terms) == pytest.approx(second.log_bf(terms), abs=0.015)
 

@@ -31,14 +31,14 @@ def test_a_t_test_gives_n_exclusions_means_and_the_direction():
     women, men = (rows["physical_post"] for _, rows in adults.groupby("sex"))
     text = test.paragraph()
     for part in [
-        "mean of physical_post (female minus male)",
+        "mean difference in physical_post (female minus male)",
         f"{len(women)} in female and {len(men)} in male",
         f"We excluded {len(HELP) - len(adults)} rows",
         f"{women.mean():.2f} (SD = {women.std():.2f}) for female",
         f"t({len(adults) - 2}) = −{-stats.ttest_ind(women, men).statistic:.2f}",
         "Cauchy(0, 0.7071)",
         stated(test.log_bf("effect")),
-        "female lower than male",
+        f"female was {men.mean() - women.mean():.2f} below that for male",
     ]:
         assert part in text
     assert numbers_after("δ was", text.partition("Results")[2]) == pytest.approx(
@@ -70,9 +70,9 @@ def test_a_main_effect_that_only_its_interaction_supports_is_exposed():
     assert f"strong evidence for an effect of a ({stated(everything)})" in finding
     assert f"moderate evidence against it across matched models ({stated(matched)})" in finding
     # The difference of the differences is 2.4, which the prior shrinks a little.
-    assert numbers_after("than for False by", result.account.size("a:b").replace("True", "False"))[
-        0
-    ] == pytest.approx(2.25, abs=0.1)
+    size = result.account.size("a:b")
+    assert "(a False minus a True) × (b False minus b True)" in size
+    assert numbers_after(" was ", size)[0] == pytest.approx(2.25, abs=0.1)
 
 
 def test_sizes_agree_with_least_squares_when_the_data_outweigh_the_prior():
@@ -123,7 +123,7 @@ def test_a_comparison_gives_inclusion_and_varies_a_scale_that_it_is_given():
 
     result = mm.compare(evidence, scale=1, terms={"null": [], "effect": ["mean"]}, notes=["Mine."])
     half, whole = (np.diff(list(evidence(scale).values())).item() for scale in (0.5, 1))
-    assert f"weak evidence for including mean ({stated(whole)})" in result.paragraph()
+    assert f"weak evidence for including mean ({stated(whole)};" in result.paragraph()
     assert f"with half the prior scale ({stated(half)})" in result.paragraph()
     assert "Mine." in result.paragraph()
     assert result.robustness([0.5])["mean"].item() == pytest.approx(half)
@@ -158,3 +158,33 @@ def test_residuals_of_repeated_measures_leave_out_the_people():
     residuals = mm.anova("y ~ a", data, participant="id", slopes=False, seed=1).residuals()
     within = pd.Series(noise).groupby(data["id"]).transform(lambda x: x - x.mean())
     np.testing.assert_allclose(residuals["residual"], within, atol=0.15)
+
+
+def test_a_prior_that_forces_the_sign_does_not_decide_the_stated_direction():
+    before, after = HELP["depression_pre"], HELP["depression_post"]
+    usual = mm.ttest(after, before, paired=True).effect_size().tolist()
+    for settings, claim in [
+        ({"alternative": "greater"}, "against a positive effect"),
+        ({"null": (-1, 1)}, "against an effect outside -1 to 1"),
+    ]:
+        finding = mm.ttest(after, before, paired=True, **settings).account.finding("effect")
+        assert claim in finding
+        assert numbers_after("δ was", finding) == pytest.approx(usual, abs=0.005)
+        assert f"depression_post was {(before - after).mean():.1f} below that for" in finding
+    studies = LABS.assign(d=LABS["d"] + 0.3)
+    against = mm.meta_analysis(studies, alternative="less").account.size("effect")
+    assert numbers_after("δ was", against)[0] == pytest.approx(0.31, abs=0.01)
+
+
+def test_ratios_are_reported_as_ratios_and_tau_as_in_the_table():
+    result = mm.meta_analysis(LABS.assign(odds=np.exp(LABS["d"] + 0.3)), "odds", ratios=True)
+    findings = result.account.findings()
+    assert numbers_after("a ratio of", findings[0])[0] == pytest.approx(np.exp(0.31), abs=0.02)
+    tau = result.account.evidence()[0].cells.iloc[1, 1]
+    assert tau.replace(" [", ", 95% CrI [") in findings[1]
+
+
+def test_models_without_terms_are_set_against_the_null_and_the_best_against_the_next():
+    text = mm.compare({"null": 0, "line": 15, "curve": 14}).paragraph()
+    assert f"strong evidence for the model “line” over “null” ({stated(15)})" in text
+    assert f"weak evidence for the model “line” over “curve” ({stated(1)})" in text

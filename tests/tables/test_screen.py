@@ -246,8 +246,8 @@ def test_people_numbered_afresh_in_each_group(factor):
     apart = mm.anova(formula, data, between=[factor], **options)
     relabelled = mm.anova(formula, data.assign(id=data.index // 2), **options)
     assert numbers(apart) == pytest.approx(numbers(relabelled), abs=0.01)
-    assert "from 40 people" in repr(apart)
-    assert "from 20 people" in repr(mm.anova(formula, data, between=[], **options))
+    assert "from 40 participants" in repr(apart)
+    assert "from 20 participants" in repr(mm.anova(formula, data, between=[], **options))
 
 
 def test_reused_labels_in_a_t_test_and_an_ensemble():

@@ -39,12 +39,14 @@ WIDE = WIDE.set_axis([f"RT_{shape}_{color}" for shape, color in WIDE], axis=1).r
         ("`Age (y)` > 30 or id == 3", [3, 4, 5]),
         ("pre.score > id", [1]),
         ("passed == TRUE", [1, 2, 4, 6]),
+        ("!(id %in% c(1, 300)) AND id < 4", [2, 3]),
+        ("`pre.score` != 2 && id == id", [1, 3, 4, 5, 6]),
     ],
 )
 def test_a_condition_keeps_the_rows_that_surely_meet_it(where, kept):
     rows = mm.keep_rows(PEOPLE, where)
     assert rows["id"].tolist() == kept
-    assert rows.attrs["dropped"][0].startswith(f"Excluded {6 - len(kept)} rows")
+    assert rows.attrs["dropped"][0].startswith(f"Excluded {6 - len(kept)} row")
     assert PEOPLE.attrs == {}
 
 
@@ -85,9 +87,9 @@ def test_a_missing_value_code_does_not_pass_a_filter():
 def test_an_exclusion_counts_the_people_who_were_lost():
     rows = mm.keep_rows(PUZZLES, "ID not in [1, 2]")
     text = mm.anova("RT ~ shape", rows, participant="ID", seed=1).paragraph()
-    assert "40 observations from 10 people" in text
+    assert "40 observations from 10 participants" in text
     assert "We excluded 8 rows" in text
-    assert "left 10 of the 12 in 'ID'" in text
+    assert "left 10 of the 12 labels in 'ID'" in text
 
 
 @pytest.mark.parametrize(
@@ -106,7 +108,8 @@ def test_a_wide_table_gives_the_long_one_s_answer(table, columns, within):
     if isinstance(within, dict):
         cells = [f"RT_{shape}_{color}" for shape in within["shape"] for color in within["color"]]
         table = WIDE[["ID", *cells]].set_axis(table.columns, axis=1)
-    long = mm.to_long(table, columns, within, "ID")
+    long = mm.to_long(table, columns, within, "ID" if "ID" in table else None)
+    long["ID"] = long.get("ID", long.get("participant"))
     keys = ["ID", "shape", "color"]
     ours = long.astype(str).sort_values(keys)[[*keys, "RT"]]
     assert (
@@ -120,6 +123,8 @@ def test_a_wide_table_gives_the_long_one_s_answer(table, columns, within):
     ("names", "within", "outcome", "levels"),
     [
         (["pre", "post", "follow_up"], "time", "score", [["pre", "post", "follow_up"]]),
+        (["rt_0.25", "rt_0.5", "rt_1.0"], "soa", "rt", [["0.25", "0.5", "1.0"]]),
+        (["pre.bdi.total", "post.bdi.total"], "time", "bdi_total", [["pre", "post"]]),
         (["T2 mood", "T1 mood"], "time", "mood", [["T2", "T1"]]),
         (["A1", "A2", "B1", "B2"], ["a", "b"], "score", [["A", "B"], ["1", "2"]]),
         (["rtLowRed", "rtHighRed"], ["a", "b"], "rt", [["Low", "High"], ["Red"]]),
@@ -144,6 +149,29 @@ def test_a_wide_table_s_gaps_codes_and_copies_are_screened():
         mm.to_long(WIDE, "RT_*", {"shape": ["round", "square"]})
     with pytest.raises(mm.InputError, match="'ID' already"):
         mm.to_long(WIDE, "RT_*", "ID")
+
+
+def test_stated_levels_are_matched_with_the_names_before_their_order_counts():
+    wide = pd.DataFrame({"mood_fup": [1, 2], "mood_post": [3, 4], "mood_pre": [5, 6]})
+    long = mm.to_long(wide, "mood_*", {"time": ["pre", "post", "fup"]})
+    assert list(long.groupby("time")["mood"].min().items()) == [("pre", 5), ("post", 3), ("fup", 1)]
+    assert "'mood_pre' as pre" in long.attrs["dropped"][0]
+    with pytest.raises(mm.InputError, match="Cannot tell which level"):
+        mm.to_long(wide, "mood_*", {"time": ["pre", "post", "later"]})
+
+
+def test_people_with_several_rows_of_a_wide_table_are_asked_about():
+    twice = pd.concat([WIDE.assign(drug="a"), WIDE.assign(drug="b")])
+    with pytest.raises(mm.InputError, match="participant='ID'"):
+        mm.to_long(twice, "RT_*", ["shape", "color"])
+    assert mm.to_long(twice, "RT_*", ["shape", "color"], False)["participant"].nunique() == 24
+
+
+def test_an_spss_column_can_be_filtered_by_its_codes_or_its_labels():
+    for values in ([1.0, 2.0, 2.0], ["old", "young", "young"]):
+        table = pd.DataFrame({"age": values})
+        table.attrs["value_labels"] = {"age": {1.0: "old", 2.0: "young"}}
+        assert [len(mm.keep_rows(table, x)) for x in ("age == 2", "age == young")] == [2, 2]
 
 
 def test_several_outcomes_can_be_spread_over_columns():
@@ -226,5 +254,5 @@ def test_the_command_takes_a_wide_r_file_with_a_filter_and_an_order(tmp_path):
     saved = pd.read_csv(folder / "results.csv")
     np.testing.assert_allclose(saved["log_bf"], direct.table["log_bf"], atol=0.01)
     page = (folder / "report.html").read_text("utf-8")
-    assert "We excluded 1 row that" in page
+    assert "We excluded 4 rows that" in page
     assert "shape (square, round)" in page

@@ -13,11 +13,13 @@ import pandas as pd
 
 from manymodels.core.display import Summary, Text
 from manymodels.core.exhibits import Exhibit, Table, with_intervals
+from manymodels.core.inclusion import is_bound
 from manymodels.core.words import describe_evidence, format_odds, format_verdict, join_words
 
 # For each citation, its reference. Asterisks mark italics.
 SOURCES = json.loads(Path(__file__).with_name("sources.json").read_text("utf-8"))
 MOST_FINDINGS = 15
+MATCHED = "across matched models"
 # A note says "Dropped 2 rows", and a paper "We dropped 2 rows".
 ACTION = re.compile(r"^(Averaged|Dropped|Excluded|Left|Read|Reshaped|Took|Used|Worked)\b")
 CONVENTIONS = (
@@ -65,10 +67,6 @@ class Account(ABC):
         """A sentence on the size and direction of a term's effect, if it has one."""
         return ""
 
-    def is_bound(self, term: str) -> bool:
-        """Whether a term's evidence is stronger than could be measured."""
-        return False
-
     @abstractmethod
     def tables(self) -> list[Table]:
         """The main tables, which take no time to make."""
@@ -85,18 +83,22 @@ class Account(ABC):
         """The terms' log Bayes factors under other reasonable choices, each named by a phrase."""
         return self.at_other_scales("prior scale")
 
+    def measure(self, result: Any) -> pd.Series:
+        """The log Bayes factors that the findings are about."""
+        return result.inclusion()["log_bf"]
+
     def at_other_scales(self, setting: str) -> dict[str, pd.Series]:
         """Two `alternatives`, for a result whose `scale` has this name."""
         scales = {"half": self.result.scale / 2, "double": self.result.scale * 2}
         return {
-            f"with {name} the {setting}": self.result.with_scale(scale).inclusion()["log_bf"]
+            f"with {name} the {setting}": self.measure(self.result.with_scale(scale))
             for name, scale in scales.items()
         }
 
     @cached_property
     def log_bfs(self) -> Any:
         """The log Bayes factor of each term that was tested."""
-        return self.result.inclusion()["log_bf"].dropna()
+        return self.measure(self.result).dropna()
 
     @cached_property
     def sensitivity(self) -> Any:
@@ -127,15 +129,19 @@ class Account(ABC):
     def finding(self, term: str) -> str:
         """The verdict on a term, any choice that would change it, and its size, a line each."""
         log_bf, others = self.log_bfs[term], self.sensitivity.loc[term].dropna()
-        verdict, number = describe_evidence(log_bf), _state(log_bf, self.is_bound(term))
+        is_held = is_bound(self.result.inclusion()["posterior"]).get(term, False)
+        verdict, number = describe_evidence(log_bf), _state(log_bf, is_held)
         words = others.map(describe_evidence)
         changes = [
             f"{other} it " + join_words([f"{how} ({_state(x)})" for how, x in values.items()])
             for other, values in others.groupby(words, sort=False)
             if other != verdict
         ]
-        if len(self.log_bfs) <= 2 and len(others) and not changes:
-            number += f"; {_span(np.abs([log_bf, *others]))} over the sensitivity analysis"
+        if words.get(MATCHED) == verdict and abs(others[MATCHED] - log_bf) > 0.05:
+            number += f"; {MATCHED}, {_state(others[MATCHED])}"
+        elif len(self.log_bfs) <= 2 and len(others):
+            tried = np.append(others, log_bf) * (1 if log_bf >= 0 else -1)
+            number += f"; {_span(tried)} over the sensitivity analysis"
         sentences = [f"There was {verdict} {self.claim(term)} ({number})."]
         if changes:
             sentences.append(f"However, there was {'; and '.join(changes)}.")
@@ -188,9 +194,9 @@ class Account(ABC):
         return Summary(self.title(), tables, notes, self.result.problems)
 
 
-def _state(log_bf: float, is_bound: bool = False) -> str:
+def _state(log_bf: float, is_held: bool = False) -> str:
     name = "BF₁₀" if log_bf >= 0 else "BF₀₁"
-    return f"{name} {'≥' if is_bound else '='} {format_odds(abs(log_bf))}"
+    return f"{name} {'≥' if is_held else '='} {format_odds(abs(log_bf))}"
 
 
 def _span(log_bfs: Any) -> str:

@@ -1,8 +1,10 @@
 """The account of any set of models."""
 
+from typing import Any
+
 import pandas as pd
 
-from manymodels.core.account import Account
+from manymodels.core.account import MATCHED, Account
 from manymodels.core.exhibits import Exhibit, Figure, Table, tabulate_inclusion, tabulate_models
 from manymodels.core.words import count_of, format_estimate, format_probability, join_words
 
@@ -37,35 +39,49 @@ class Comparison(Account):
     def precision(self) -> list[str]:
         """A sentence on the largest numerical error, if there is any."""
         error = self.result.largest_error
-        return [f"No Bayes factor had a numerical error above {error:.2%}."] if error else []
+        return (
+            [f"No Bayes factor had a numerical error above {max(error, 1e-4):.2%}."]
+            if error
+            else []
+        )
 
     def overview(self) -> list[str]:
         effects = self.sizes.head(MODELS_SHOWN)
-        sizes = [f"{name} was {format_estimate(row)}" for name, row in effects.iterrows()]
-        if not sizes:
-            return [self.best_models()]
-        return [self.best_models(), f"Assuming an effect, {'; '.join(sizes)}."]
+        sizes = [f"for {name}, {format_estimate(row)}" for name, row in effects.iterrows()]
+        estimates = f"Over the non-null models that had them, estimates were: {'; '.join(sizes)}."
+        return [self.best_models(), estimates] if sizes else [self.best_models()]
+
+    def answer(self) -> list[str]:
+        return self.findings() if self.result.has_terms else [self.best_models(), *self.findings()]
 
     def best_models(self) -> str:
         """A sentence on the three most probable models."""
-        best = self.result.top(3)["posterior"].map(format_probability)
-        first, *others = (f"“{name}” ({probability})" for name, probability in best.items())
+        best = self.result.top(3)["posterior"]
+        if best.max() < 0.01:
+            return "No single model had a posterior probability above 0.01."
+        first, *others = (f"“{name}” ({format_probability(p)})" for name, p in best.items())
         ahead = f", ahead of {join_words(others)}" if others else ""
         return f"The model with the highest posterior probability was {first}{ahead}."
 
+    def measure(self, result: Any) -> pd.Series:
+        if self.result.has_terms:
+            return super().measure(result)
+        # Without terms: each model against the reference, and the best against its nearest rival.
+        reference = self.result.reference
+        pairs = [(name, reference) for name in self.result.names if name != reference]
+        leaders = tuple(self.result.top(2).index)
+        if reference not in leaders:
+            pairs.append(leaders)
+        return pd.Series({f"“{a}” over “{b}”": result.log_bf(a, b) for a, b in pairs}, dtype=float)
+
     def claim(self, term: str) -> str:
-        if self.result.terms is not None:
-            return super().claim(term)
-        others = [f"“{name}”" for name in self.result.names if name != term]
-        return (
-            f"the model “{term}”, compared with {others[0] if len(others) == 1 else 'the others'}"
-        )
+        return f"the model {term}" if not self.result.has_terms else super().claim(term)
 
     def tables(self) -> list[Table]:
         result = self.result
         is_short = len(result.names) <= 3 * MODELS_SHOWN
         models = tabulate_models(result.table if is_short else result.top(), result.reference)
-        if result.terms is None or len(result.term_names) == 1:
+        if not result.has_terms or len(result.term_names) == 1:
             return [models]
         return [models, tabulate_inclusion(result.inclusion())]
 
@@ -76,7 +92,7 @@ class Comparison(Account):
     def alternatives(self) -> dict[str, pd.Series]:
         if self.result.rebuild:
             return super().alternatives() | self.matched()
-        if len(self.result.term_names) < 2:
+        if not self.result.has_terms or len(self.result.term_names) < 2:
             return {}
         return self.at_other_scales("prior odds of each term") | self.matched()
 
@@ -84,7 +100,7 @@ class Comparison(Account):
         """One more of the `alternatives`, where there are interactions."""
         if not self.result.parts.any():
             return {}
-        return {"across matched models": self.result.inclusion(matched=True)["log_bf"]}
+        return {MATCHED: self.result.inclusion(matched=True)["log_bf"]}
 
     def matched_table(self) -> list[Table]:
         """The same as a table."""

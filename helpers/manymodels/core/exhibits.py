@@ -4,7 +4,14 @@ from typing import Any
 
 import pandas as pd
 
-from manymodels.core.words import format_estimate, format_odds, format_probability, format_verdict
+from manymodels.core.inclusion import is_bound
+from manymodels.core.words import (
+    format_estimate,
+    format_number,
+    format_odds,
+    format_probability,
+    format_verdict,
+)
 
 type Exhibit = Table | Figure
 
@@ -33,7 +40,9 @@ def tabulate_models(table: pd.DataFrame, reference: str) -> Table:
 
 def tabulate_inclusion(table: pd.DataFrame, name: str = "inclusion") -> Table:
     """An inclusion table, with Bayes factors on their natural scale."""
-    cells = _weighed(table, "Inclusion BF", table["log_bf"].map(format_verdict))
+    verdicts = table["log_bf"].map(format_verdict).replace("–", "not tested")
+    verdicts = verdicts.mask(is_bound(table["posterior"]), "≥ " + verdicts)
+    cells = _weighed(table, "Inclusion BF", verdicts)
     return Table(name, cells.rename_axis(str(table.index.name).capitalize()))
 
 
@@ -46,7 +55,7 @@ def with_intervals(estimates: pd.DataFrame, centre: str = "median") -> pd.Series
 def _weighed(table: pd.DataFrame, heading: str, bayes_factors: pd.Series) -> pd.DataFrame:
     errors = table["error"].map("{:.1%}".format).replace("0.0%", "< 0.1%")
     columns = {
-        "Prior": table["prior"].map(format_probability),
+        "Prior": table["prior"].map(lambda prior: format_number(prior, spread=0)),
         "Posterior": table["posterior"].map(format_probability),
         heading: bayes_factors,
         "Error": errors.where(table["error"] > 0, "–"),

@@ -44,13 +44,25 @@ class Hypotheses:
     @property
     def claim(self) -> str:
         """What the effect model says."""
-        sides = {"two-sided": "an", "greater": "a positive", "less": "a negative"}
-        return f"{sides[self.alternative]} effect"
+        lower, upper = (f"{end:g}" for end in self.null or (0, 0))
+        claims = {
+            "two-sided": f"an effect outside {lower} to {upper}" if self.null else "an effect",
+            "greater": f"an effect above {upper}" if self.null else "a positive effect",
+            "less": f"an effect below {lower}" if self.null else "a negative effect",
+        }
+        return claims[self.alternative].replace("inf", "∞")
+
+    @property
+    def estimated(self) -> str:
+        """How an estimate of δ is introduced. A prior that is cut would force its sign or size."""
+        is_cut = self.null or self.alternative != "two-sided"
+        return "Under its whole prior, uncut," if is_cut else "Assuming an effect,"
 
     def describe(self) -> str:
         """State both models."""
         lower, upper = self.null or (0, 0)
         null = f"{lower:g} < δ < {upper:g}" if self.null else "δ = 0"
+        null = null.replace("inf", "∞")
         sides = {
             "two-sided": " outside that interval" if self.null else "",
             "greater": f", cut to values above {upper:g}",

@@ -7,7 +7,15 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logsumexp
+from scipy.special import expit, logit, logsumexp
+
+# Where models are sampled, longer odds rest on states that no chain visits often enough.
+LONGEST_ODDS = 1e6
+
+
+def is_bound(posterior: pd.Series) -> pd.Series:
+    """Whether each term's odds were held at `LONGEST_ODDS`, and so are really longer."""
+    return (np.abs(logit(posterior)) - np.log(LONGEST_ODDS)).abs() < 1e-5
 
 
 def find_parts(terms: Sequence[Collection[str]]) -> np.ndarray:

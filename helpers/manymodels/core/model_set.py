@@ -31,6 +31,7 @@ class ModelSet(Result):
     """
 
     _account_type: type[Account] = Comparison
+    has_terms = True
     rebuild: Callable[[float], "ModelSet"] | None = None
 
     def __init__(
@@ -48,6 +49,7 @@ class ModelSet(Result):
             f"{name}: {problem}" for name, each in evidence.items() for problem in each.problems
         )
         self.terms = None if terms is None else _read_terms(terms, self.names)
+        self.has_terms = terms is not None
         held = self.terms or {name: () if name == "null" else (name,) for name in self.names}
         self.term_names = list(dict.fromkeys(term for each in held.values() for term in each))
         self.parts = find_parts([str(x).split(":") if terms else [x] for x in self.term_names])

@@ -46,11 +46,15 @@ def format_probability(probability: float) -> str:
 
 
 def format_number(value: float, spread: float = 1.0) -> str:
-    """Write a number with enough decimals to show two or three digits of its spread."""
+    """Write a number with enough decimals to show two or three digits of its spread.
+
+    With an extreme spread, or none, the number has three digits of its own.
+    """
     if math.isnan(value):
         return "–"
-    if not 1e-7 < spread < 1e9:
-        return f"{value:z.3g}".replace("-", "−")
+    if not 1e-5 < spread < 1e9:
+        size = format_odds(math.log(abs(value))) if value else "0"
+        return f"−{size}" if value < 0 else size
     magnitude = math.floor(math.log10(spread))
     decimals = max(1 - magnitude, 2) if spread < 10 else max(2 - magnitude, 0)
     return f"{value:z,.{decimals}f}".replace("-", "−")
@@ -58,21 +62,33 @@ def format_number(value: float, spread: float = 1.0) -> str:
 
 def format_estimate(row: pd.Series, label: str = ", 95% CrI ", centre: str = "median") -> str:
     """Write a row of `estimates` as one value and its credible interval."""
-    width = row["upper"] - row["lower"]
+    width = row["upper"] - row["lower"] or 1
     value, lower, upper = (format_number(row[name], width) for name in (centre, "lower", "upper"))
     return f"{value}{label}[{lower}, {upper}]"
 
 
+def format_label(label: object) -> str:
+    """A label as text, in which 3.0 is just 3."""
+    return str(label).removesuffix(".0") if isinstance(label, float) else str(label)
+
+
+def name_level(factor: object, level: object) -> str:
+    """A level for a sentence. One such as 3 or "yes" means little without its factor."""
+    text = format_label(level)
+    is_bare = not text[:1].isalpha() or text.lower() in ("yes", "no", "true", "false")
+    return f"{factor} {text}" if is_bare else text
+
+
 def quote_all(labels: Sequence[object], most: int = 6) -> str:
     """List the first few labels for a message."""
-    shown = ", ".join(repr(str(label)) for label in labels[:most])
+    shown = ", ".join(repr(format_label(label)) for label in labels[:most])
     return shown if len(labels) <= most else f"{shown} and {len(labels) - most} more"
 
 
-def join_words(parts: Sequence[object]) -> str:
+def join_words(parts: Sequence[object], link: str = "and") -> str:
     """Write a list as in a sentence: "a, b and c"."""
     words = [str(part) for part in parts]
-    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
+    return f"{', '.join(words[:-1])} {link} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
 def count_of(count: int, thing: str, plural: str | None = None) -> str:

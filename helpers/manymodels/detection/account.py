@@ -8,7 +8,7 @@ import pandas as pd
 
 from manymodels.core.account import Account
 from manymodels.core.exhibits import Exhibit, Figure, Table, tabulate_inclusion, with_intervals
-from manymodels.core.words import format_estimate, format_probability, join_words
+from manymodels.core.words import format_estimate, format_probability, join_words, name_level
 
 SMALLEST_P = 0.01
 SOURCES = {
@@ -23,7 +23,8 @@ class EnsembleAccount(Account):
 
     def __init__(self, result: object) -> None:
         super().__init__(result)
-        self.first, self.second = self.result.levels
+        factor = self.result.counts.factor
+        self.first, self.second = (name_level(factor, x) for x in self.result.levels)
         self.classes = list(self.result.classes)
 
     def title(self) -> str:
@@ -51,7 +52,7 @@ class EnsembleAccount(Account):
             f"Standardised effects had Cauchy priors with scale r = {join_words(scales)}.",
             "The hypotheses' prior probabilities were "
             f"{'equal' if result.prior.nunique() == 1 else join_words(prior)}.",
-            f"No probability had a Monte Carlo error above {result.largest_error:.3f}.",
+            f"No probability had a Monte Carlo error above {max(result.largest_error, 0.001):.3f}.",
         ]
 
     def overview(self) -> list[str]:
@@ -84,7 +85,16 @@ class EnsembleAccount(Account):
     def size(self, term: str) -> str:
         effects = self.sizes.xs(term, level="process")
         sizes = [f"{format_estimate(row)}, under {name}" for name, row in effects.iterrows()]
-        return f"Assuming a difference, {self._measure()} was {'; '.join(sizes)}."
+        sentence = f"Assuming a difference, {self._measure()} was {'; '.join(sizes)}."
+        if term != "bias":
+            return sentence
+        # Classes differ in which way their bias runs.
+        leanings: dict[str, list[str]] = {}
+        for name, model_class in self.result.classes.items():
+            low, high = model_class.predict(0, [-0.5, 0.5]).mean(axis=0)
+            leanings.setdefault("“yes”" if high > low else "“no”", []).append(name)
+        meanings = [f"{answer} under {join_words(names)}" for answer, names in leanings.items()]
+        return f"{sentence} A higher bias leans towards {', and '.join(meanings)}."
 
     def tables(self) -> list[Table]:
         table = self.result.table
@@ -130,9 +140,8 @@ class EnsembleAccount(Account):
         choices = {f"at r = {scale:.3g}": log_bfs for scale, log_bfs in by_scale}
         if len(self.classes) == 1:
             return choices
-        return {
-            f"under {x} alone": self.result.inclusion(x)["log_bf"] for x in self.classes
-        } | choices
+        by_class = {f"under {x} alone": self.result.inclusion(x)["log_bf"] for x in self.classes}
+        return by_class | choices
 
     @cached_property
     def _fit(self) -> Any:
@@ -154,5 +163,5 @@ class EnsembleAccount(Account):
 
     def _rates(self) -> pd.DataFrame:
         means = np.nanmean(self.result.counts.rates(), axis=1).T
-        levels = pd.Index(self.result.levels, name="Level")
+        levels = pd.Index([self.first, self.second], name="Level")
         return pd.DataFrame(means, levels, ["Hits", "False alarms"]).map("{:.3f}".format)

@@ -54,6 +54,7 @@ class Counts(Displayed):
         items: The label of each item; empty if there are no item effects.
         within: Whether the levels are conditions that the same people went through.
         notes: How the data were read, and what was dropped.
+        factor: The name of the column of levels.
     """
 
     signal: Cells
@@ -63,6 +64,7 @@ class Counts(Displayed):
     items: list[object]
     within: bool
     notes: tuple[str, ...] = ()
+    factor: str = "level"
 
     @property
     def group(self) -> np.ndarray:
@@ -109,10 +111,13 @@ class Counts(Displayed):
     def describe(self) -> str:
         """Say how many people, trials and items there are."""
         sizes = np.isfinite(self.rates()).any(axis=0).sum(axis=0)
-        design = "the same people in both" if self.within else "separate groups"
+        people = f"{sizes[0]:,} and {sizes[1]:,} people in separate groups"
+        if self.within:
+            everyone = len(self.participants)
+            people = f"{everyone:,} people ({sizes.sum() - everyone:,} in both conditions)"
         trials = self.signal.total.sum() + self.noise.total.sum()
         items = f"{len(self.items):,} items" if self.items else "no item effects"
-        return f"{sizes[0]:,} and {sizes[1]:,} people ({design}), {trials:,.0f} trials and {items}."
+        return f"{people}, {trials:,.0f} trials and {items}."
 
     def _summary(self) -> Summary:
         title = f"{self.levels[0]!r} against {self.levels[1]!r}"

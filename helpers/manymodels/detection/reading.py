@@ -61,7 +61,8 @@ def read_counts(
             f"combinations of the two. The limits are {MOST_UNITS:,}, {MOST_UNITS:,} and "
             f"{MOST_CELLS:,}. Without item=, the number of trials does not matter."
         )
-    return Counts(signal_cells, noise_cells, participants, chosen, items, within, tuple(notes))
+    labels = participants, chosen, items
+    return Counts(signal_cells, noise_cells, *labels, within, tuple(notes), screen.labels[0])
 
 
 def choose_level(data: pd.DataFrame, group: str | None, condition: str | None) -> str:

@@ -1,5 +1,7 @@
 """The accounts of an ANOVA and of a regression."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 
@@ -13,7 +15,14 @@ from manymodels.core.exhibits import (
     tabulate_models,
     with_intervals,
 )
-from manymodels.core.words import count_of, format_estimate, format_number, join_words
+from manymodels.core.words import (
+    count_of,
+    format_estimate,
+    format_label,
+    format_number,
+    join_words,
+    name_level,
+)
 
 MOST_CELLS = 60
 
@@ -38,7 +47,7 @@ class LinearAccount(Comparison):
 
     def sample(self) -> list[str]:
         people = self.design.people
-        source = "" if people is None else f" from {people.nunique():,} people"
+        source = "" if people is None else f" from {people.nunique():,} participants"
         notes = [f"There were {count_of(len(self.design.frame), 'observation')}{source}."]
         factors = [f"{name} ({_list_levels(levels)})" for name, levels in self.factors.items()]
         for kind, names in [("factor", factors), ("covariate", self.covariates)]:
@@ -70,25 +79,30 @@ class LinearAccount(Comparison):
             what = f"the slope of {what} on {' × '.join(covariates)}"
         if not factors:
             return f"Assuming the effect, {what} was {format_estimate(effects.iloc[0])}."
+        levels = [[name_level(name, x) for x in values] for name, values in factors.items()]
         if len(effects) > 2 ** len(factors):
+            cells = [" with ".join(cell) for cell in product(*levels)]
             lowest, highest = (
-                f"{cell.removeprefix(term)[1:-1]} ({format_estimate(effects.loc[cell])})"
-                for cell in effects["median"].agg(["idxmin", "idxmax"])
+                f"{cells[at]} ({format_estimate(effects.iloc[at])})"
+                for at in (effects["median"].argmin(), effects["median"].argmax())
             )
             baseline = "what the simpler terms predict" if names[1:] else "the mean of all levels"
             return (
                 f"Assuming the effect, and relative to {baseline}, {what} was lowest for {lowest} "
                 f"and highest for {highest}."
             )
-        *others, (first, second) = factors.values()
-        for one, another in others:
-            what = f"the difference in {what} ({one} minus {another})"
         # Two levels' effects are equal and opposite, so each factor doubles the contrast.
         contrasts = effects.iloc[:2] * 2 ** len(factors)
-        if contrasts["median"].iloc[0] < 0:
-            first, second, contrasts = second, first, contrasts[::-1]
+        if len(factors) == 1 and contrasts["lower"].max() > 0:
+            higher = contrasts["lower"].argmax()
+            return (
+                f"Assuming the effect, {what} was higher for {levels[0][higher]} than for "
+                f"{levels[0][1 - higher]} by {format_estimate(contrasts.iloc[higher])}."
+            )
+        kind = "difference" if len(factors) == 1 else "interaction contrast"
+        signs = " × ".join(f"({first} minus {second})" for first, second in levels)
         amount = format_estimate(contrasts.iloc[0])
-        return f"Assuming the effect, {what} was higher for {first} than for {second} by {amount}."
+        return f"Assuming the effect, the {kind} in {what} {signs} was {amount}."
 
     def tables(self) -> list[Table]:
         models = tabulate_models(self.result.top(), "null")
@@ -128,11 +142,11 @@ class AnovaAccount(LinearAccount):
         ]
         notes = [f"The prior scale was {join_words([text for text, terms in used if terms])}."]
         if random.terms:
-            slopes = ", ".join(":".join(term) for term in random.terms[1:])
+            names = join_words([":".join(term) for term in random.terms[1:]])
+            slopes = f"random slopes for {names}" if names else "no random slopes"
             notes.append(
                 f"Within people, {join_words(random.within) or 'no predictor'} varied. Every model "
-                f"had random intercepts, and random slopes for {slopes or 'no term'} "
-                "(van den Bergh et al., 2023)."
+                f"had random intercepts and {slopes} (van den Bergh et al., 2023)."
             )
         return [*notes, *super().assumptions(), *self.precision()]
 
@@ -148,7 +162,9 @@ class AnovaAccount(LinearAccount):
         cells["Model-averaged mean"] = with_intervals(means, "mean")
         cells.index = pd.Index([_list_levels(x) for x in means.index], name=", ".join(names))
         table = Table("cells", cells, outcome=outcome)
-        return [*super().evidence(), table, Figure("cell_means", factors=names[:2])]
+        # A line for each level of the factor that has fewer.
+        shown = sorted(names[:2], key=lambda name: -len(self.factors[name]))
+        return [*super().evidence(), table, Figure("cell_means", factors=shown)]
 
 
 class RegressionAccount(LinearAccount):
@@ -172,10 +188,6 @@ class RegressionAccount(LinearAccount):
             self.result.survey.method,
         ]
 
-    def is_bound(self, term: str) -> bool:
-        posterior = self.result.inclusion()["posterior"][term]
-        return self.result.settings.sample and min(posterior, 1 - posterior) < 1e-6
-
     def evidence(self) -> list[Exhibit]:
         matrix = [Figure("model_matrix")] if len(self.terms) <= MOST_ROWS else []
         return [*super().evidence(), *matrix]
@@ -194,5 +206,4 @@ class RegressionAccount(LinearAccount):
 def _list_levels(levels: object) -> str:
     if not isinstance(levels, list | tuple):
         return _list_levels([levels])
-    names = [f"{level:g}" if isinstance(level, float) else str(level) for level in levels]
-    return ", ".join(names) if len(levels) <= 12 else f"{len(levels):,} levels"
+    return ", ".join(map(format_label, levels)) if len(levels) <= 12 else f"{len(levels):,} levels"

@@ -10,7 +10,7 @@ import pandas as pd
 
 from manymodels.core.errors import InputError
 from manymodels.core.noncentral import TLikelihood
-from manymodels.core.words import count_of
+from manymodels.core.words import count_of, format_label
 from manymodels.linear.variances import TwoSamples
 from manymodels.tables.columns import listed
 from manymodels.tables.screening.categories import check_outcome, check_samples_are_scores
@@ -141,7 +141,8 @@ def pick_samples(
         _check_scores(samples, may_be_groups=group is None)
     for each in samples:
         each.attrs = {"dropped": screen.notes, "screened": True, "paired": bool(paired)}
-        each.attrs["outcome"] = screen.numbers[0] if group else None
+        if group:
+            each.attrs |= {"outcome": screen.numbers[0], "group": screen.labels[0]}
     return samples
 
 
@@ -166,7 +167,8 @@ def _split(
         screen.average_people(people, [group])
         screen.frame = screen.frame.set_axis(people[screen.frame.index])
     samples = [
-        screen.frame[score][screen.frame[group] == each].rename(str(each)) for each in chosen
+        screen.frame[score][screen.frame[group] == each].rename(format_label(each))
+        for each in chosen
     ]
     return (list(samples[0].align(samples[1])) if paired else samples), bool(paired)
 
@@ -210,7 +212,7 @@ def _screen(
         screened += [screen.frame[name] for name in screen.numbers]
         notes += screen.notes
     for before, after in zip(columns, screened, strict=True):
-        after.attrs["outcome"] = before.attrs.get("outcome")
+        after.attrs = before.attrs
     return screened
 
 

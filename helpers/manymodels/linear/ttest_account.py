@@ -8,7 +8,13 @@ import pandas as pd
 from manymodels.core.comparison import Comparison
 from manymodels.core.display import Summary
 from manymodels.core.exhibits import Exhibit, Figure, Table
-from manymodels.core.words import format_estimate, format_number, format_verdict, join_words
+from manymodels.core.words import (
+    format_estimate,
+    format_number,
+    format_verdict,
+    join_words,
+    name_level,
+)
 
 
 class TTestAccount(Comparison):
@@ -19,6 +25,8 @@ class TTestAccount(Comparison):
         samples = self.result.samples
         self.columns: list[pd.Series] = samples.columns if samples else []
         self.names = [column.name for column in self.columns]
+        if self.columns and (group := self.columns[0].attrs.get("group")):
+            self.names = [name_level(group, name) for name in self.names]
         self.mu = samples.mu if samples else 0
 
     def title(self) -> str:
@@ -31,14 +39,17 @@ class TTestAccount(Comparison):
             sources.insert(0, "Morey & Rouder, 2011")
         if self.result.hypotheses.prior.median() != 0:
             sources.insert(0, "Gronau et al., 2020")
+        mean = "mean of" if self.result.kind == "One-sample" else "mean difference in"
         return (
-            f"We compared the mean of {self._subject()} with {self.mu:g} by a Bayesian "
+            f"We compared the {mean} {self._subject()} with {self.mu:g} by a Bayesian "
             f"{self.result.kind.lower()} t-test ({'; '.join(sources)})."
         )
 
     def sample(self) -> list[str]:
         if self.result.kind == "Two-sample" and self.columns:
-            sizes = [f"{len(column):,} in {column.name}" for column in self.columns]
+            sizes = [
+                f"{len(x):,} in {name}" for x, name in zip(self.columns, self.names, strict=True)
+            ]
             return [f"The groups had {self._count():,} observations: {join_words(sizes)}."]
         unit = "pairs" if self.result.kind == "Paired" else "observations"
         return [f"There were {self._count():,} {unit}."]
@@ -48,7 +59,7 @@ class TTestAccount(Comparison):
         if self.result.spreads is not None:
             notes.append(
                 "Both hypotheses averaged over equal and unequal variances, at even odds, with a "
-                "Beta(1.5, 1.5) prior on the first group's share (Maier et al., 2025)."
+                "Beta(1.5, 1.5) prior on the first group's share of their sum (Maier et al., 2025)."
             )
         elif self.result.kind == "Two-sample":
             notes.append("The variances were taken to be equal.")
@@ -75,12 +86,16 @@ class TTestAccount(Comparison):
     def size(self, term: str) -> str:
         if term != "effect":
             return ""
-        delta = self.result.effect_size()
-        direction = "higher" if delta["median"] > 0 else "lower"
-        meaning = f", with a mean {direction} than {self.mu:g}"
-        if len(self.names) == 2 and not self.mu:
-            meaning = f", with {self.names[0]} {direction} than {self.names[1]}"
-        return f"Assuming an effect, δ was {format_estimate(delta)}{meaning}."
+        delta = format_estimate(self.result.two_sided().effect_size())
+        sentence = f"{self.result.hypotheses.estimated} δ was {delta}."
+        if not self.columns:
+            return sentence
+        means = [column.mean() for column in self.columns]
+        gap = means[0] - (means[1] if means[1:] else self.mu)
+        rival = f"that for {self.names[1]}" if means[1:] else f"{self.mu:g}"
+        amount = format_number(abs(gap), self.columns[0].std() or 1)
+        side = "below" if gap < 0 else "above"
+        return f"{sentence} In the data, the mean for {self.names[0]} was {amount} {side} {rival}."
 
     def evidence(self) -> list[Exhibit]:
         table = [Table("samples", self._describe())] if self.columns else []
@@ -105,9 +120,9 @@ class TTestAccount(Comparison):
     def _subject(self) -> str:
         difference = " minus ".join(map(str, self.names))
         outcome = self.columns[0].attrs.get("outcome") if self.columns else None
-        if not difference:
-            return "the scores" if self.result.kind == "One-sample" else "the difference"
-        return f"{outcome} ({difference})" if outcome else difference
+        if self.result.kind == "One-sample" or not difference:
+            return difference or "the scores"
+        return f"{outcome or 'scores'} ({difference})"
 
     def _count(self) -> int:
         return int(self.result.df) + (2 if self.result.kind == "Two-sample" else 1)

@@ -86,6 +86,11 @@ class TTest(ModelSet):
         hypotheses = replace(self.hypotheses, prior=prior)
         return TTest(self._statistic, hypotheses, self.kind, self.samples, self.spreads)
 
+    def two_sided(self) -> "TTest":
+        """The test of δ = 0 against the same prior, uncut."""
+        hypotheses = Hypotheses(self.hypotheses.prior, "two-sided", None)
+        return TTest(self._statistic, hypotheses, self.kind, self.samples, self.spreads)
+
     def with_scale(self, scale: float) -> "TTest":
         """The same test with another scale for the prior on δ."""
         return self.with_prior(rescale(self.hypotheses.prior, scale))

@@ -1,7 +1,12 @@
 """The account of a meta-analysis."""
 
+from functools import cached_property
+from typing import Any
+
+import numpy as np
 import pandas as pd
 
+from manymodels.core.averaging import summarise
 from manymodels.core.comparison import Comparison
 from manymodels.core.exhibits import Exhibit, Figure, Table
 from manymodels.core.priors import describe_prior
@@ -50,17 +55,31 @@ class MetaAccount(Comparison):
         return [self.best_models()]
 
     def highlights(self) -> list[str]:
-        return [self.size("effect")] if len(self.sizes) else []
+        return [self.size("effect")] if "delta" in self.sizes.index else []
 
     def claim(self, term: str) -> str:
         return self.result.hypotheses.claim if term == "effect" else term
 
     def size(self, term: str) -> str:
-        if term == "effect":
-            return f"Assuming an effect, δ was {format_estimate(self.sizes.loc['delta'])}."
-        model = self.result.table["posterior"][["null random", "effect random"]].idxmax()
-        tau = self.result.estimates(model=model).loc["tau"]
-        return f"In the model “{model}”, τ was {format_estimate(tau)}."
+        if term != "effect":
+            return f"In the random-effects models, τ was {format_estimate(self.sizes.loc['tau'])}."
+        delta = self.sizes.loc["delta"]
+        ratio = (
+            f", a ratio of {format_estimate(np.exp(delta))}"
+            if self.result.data.attrs["is_logged"]
+            else ""
+        )
+        return f"{self.result.hypotheses.estimated} δ was {format_estimate(delta)}{ratio}."
+
+    @cached_property
+    def sizes(self) -> Any:
+        """Each estimate from the models that have it, with the prior on δ uncut."""
+        either = self.result.with_prior(alternative="two-sided")
+        sizes = either.estimates(conditional=True)
+        prior = either.table["prior"].filter(like="random")
+        weights = {name: np.log(p) + either.log_bf(name) for name, p in prior.items() if p}
+        tau = summarise(either.evidence, weights, True, 0.95).filter(["tau"], axis=0)
+        return pd.concat([sizes.drop("tau", errors="ignore"), tau])
 
     def findings(self) -> list[str]:
         terms = self.log_bfs.index if len(self.result.data) > 1 else self.log_bfs.index[:1]

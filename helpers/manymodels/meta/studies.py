@@ -59,7 +59,7 @@ def read_studies(
         _refuse(np.abs(np.log(_standard_error(effect, sizes) / errors)) > np.log(1.6), rule)
     parts = {"effect": effect, "se": errors} | {f"n{k}": size for k, size in enumerate(sizes, 1)}
     frame = pd.DataFrame({role: each.to_numpy() for role, each in parts.items()}, effect.index)
-    frame.attrs["effect"] = f"log {effect.name}" if ratios else effect.name
+    frame.attrs = {"effect": effect.name, "is_logged": bool(ratios)}
     if frame.index.has_duplicates:
         repeated = quote_all(frame.index[frame.index.duplicated()].unique().tolist(), 3)
         notes.append(f"Rows are treated as independent, though some share a label: {repeated}.")
@@ -175,6 +175,8 @@ def effect_sizes(
         if column.hasnans:
             result[name] = column.array
     result["d"], result["se"] = d.to_numpy(), se.to_numpy()
+    if means:
+        screen.notes.append(f"Worked out d as {means[0]!r} minus {means[1]!r}, over the pooled SD.")
     result.attrs["dropped"] = screen.notes
     return result
 

@@ -15,7 +15,7 @@ from manymodels.core.exhibits import (
     tabulate_inclusion,
     with_intervals,
 )
-from manymodels.core.words import format_estimate, format_number
+from manymodels.core.words import format_estimate, format_number, join_words
 
 DECISIVE_BF = 10
 EDGES_SHOWN = 10
@@ -41,6 +41,10 @@ class NetworkAccount(Account):
             "(Hinne et al., 2020; Mohammadi et al., 2023)."
         )
 
+    def sample(self) -> list[str]:
+        names = list(self.result.edges.index)
+        return [f"The variables were {join_words(names)}."] if len(names) <= MOST_ROWS else []
+
     def assumptions(self) -> list[str]:
         notes = ["The precision matrix had a G-Wishart(3, I) prior (Roverato, 2002)."]
         if self.result.is_fixed:
@@ -60,7 +64,7 @@ class NetworkAccount(Account):
         return [*self.highlights(), *changes]
 
     def highlights(self) -> list[str]:
-        counts = f"a Bayes factor of {DECISIVE_BF} showed {_count(self.log_bfs)}"
+        counts = f"we found {_count(self.log_bfs)} (Bayes factor below {DECISIVE_BF})"
         return (
             [] if self.result.is_fixed else [f"Of {len(self.log_bfs):,} possible edges, {counts}."]
         )
@@ -75,10 +79,6 @@ class NetworkAccount(Account):
 
     def claim(self, term: str) -> str:
         return f"the edge {term}"
-
-    def is_bound(self, term: str) -> bool:
-        posterior = self.result.inclusion()["posterior"][term]
-        return min(posterior, 1 - posterior) < 1e-6
 
     def size(self, term: str) -> str:
         estimate = format_estimate(self._by_strength.loc[term])

@@ -84,11 +84,11 @@ def cell_means(result: Anova, factors: str | Sequence[str] = (), ax: Axes | None
         ax.vlines(x, line["lower"], line["upper"], color=style["color"])
         ax.plot(x + 0.035, line["observed"], "x", color=style["color"])
     room = (48 if others else 64) // len(levels)  # Characters that fit under each level.
-    if max(len(word) for level in levels for word in f"{level} .".split()) <= room:
+    if room >= 12 or max(len(str(level)) for level in levels) <= room:
         ax.set_xticks(range(len(levels)), [plain(level, room) for level in levels])
     else:
         ax.set_xticks(range(len(levels)), [shorten(x, 24) for x in levels], rotation=40, ha="right")
-    outcome = plain(result.design.outcome, 30)
+    outcome = plain(result.design.outcome, 24)
     ax.set(xlabel=plain(along, 60), ylabel=outcome, xlim=(-0.5, len(levels) - 0.5))
     if others:
         legend_beside(ax, title=plain(", ".join(others), 20))

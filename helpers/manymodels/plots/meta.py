@@ -24,7 +24,8 @@ def forest(result: MetaAnalysis, ax: Axes | None = None, studies: slice = slice(
         pooled[name] = either.estimates(model=f"effect {kind}").loc["delta"], log_bf
     pooled["Averaged"] = either.estimates(True).loc["delta"], result.inclusion()["log_bf"]["effect"]
     totals = pd.DataFrame({name: {**row, "log_bf": bf} for name, (row, bf) in pooled.items()}).T
-    shown = result.studies()[studies]
+    every = result.studies()
+    shown = every[studies]
     table = pd.concat([shown, totals])
     squeezed = len(shown) > MOST_LABELLED
     height = 30 if squeezed else len(shown)
@@ -36,11 +37,15 @@ def forest(result: MetaAnalysis, ax: Axes | None = None, studies: slice = slice(
         ax.plot(part["median"], y[rows], marker, color=colour, markersize=4.5)
     ax.axvline(0, color="0.6", linewidth=1, zorder=0)
     named = slice(-3 if squeezed else 0, None)
-    label_rows(ax, table.index[named], y[named])
+    label_rows(ax, table.index[named], y[named], most=26)
+    # The same scale, whichever studies are shown.
+    ax.update_datalim([(every["lower"].min(), 0), (every["upper"].max(), 0)])
+    ax.autoscale_view()
     ax.set(xlabel="Effect size δ", ylim=(y[-1] + 0.7, -0.7))
     right = ax.secondary_yaxis("right")
     verdicts = [format_verdict(each) for each in table["log_bf"].iloc[named]]
-    right.set_yticks(y[named], verdicts)
+    right.set_yticks(y[named], verdicts, size=8.5)
+    ax.tick_params(axis="y", labelsize=8.5)
     right.set_ylabel("Bayes factor for an effect")
     right.tick_params(length=0)
     right.spines["right"].set_visible(False)

@@ -37,9 +37,7 @@ def axes_for(result: Any, ax: Axes | None, rows: int | None = None, square: bool
             figsize=(min(width, 6) if square else width, height), layout="constrained"
         )[1]
     if not getattr(result, "reliable", True):
-        ax.text(
-            0.5, 0.97, "unreliable", color="#b3261e", ha="center", va="top", transform=ax.transAxes
-        )
+        ax.text(1, 1.01, "unreliable", color="#b3261e", ha="right", transform=ax.transAxes)
     return ax
 
 
@@ -53,9 +51,10 @@ def legend_beside(ax: Axes, **options: Any) -> None:
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1), **options)
 
 
-def label_rows(ax: Axes, labels: Collection[object], rows: Any = None) -> None:
+def label_rows(ax: Axes, labels: Collection[object], rows: Any = None, most: int = 40) -> None:
     """Name the rows of a chart, from the top down."""
-    ax.set_yticks(range(len(labels)) if rows is None else rows, [shorten(each) for each in labels])
+    names = [shorten(each, most) for each in labels]
+    ax.set_yticks(range(len(labels)) if rows is None else rows, names)
     ax.set_ylim(len(labels) - 0.5, -0.5)
 
 

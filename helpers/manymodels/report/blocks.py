@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from manymodels.core.exhibits import Table
-from manymodels.core.words import count_of
+from manymodels.core.words import count_of, format_label
 
 MOST_COLUMNS = 60
 # APA style puts statistics in italics.
@@ -39,7 +39,7 @@ def tabulate_columns(data: pd.DataFrame) -> Table:
     rows = []
     for _, column in data.iloc[:, :MOST_COLUMNS].items():
         is_number, values = column.dtype.kind in "iuf", column.dropna().unique()
-        shown = ", ".join(str(value)[:30].removesuffix(".0") for value in values[:5])
+        shown = ", ".join(format_label(value)[:60] for value in values[:5])
         if len(values) > 5:
             shown = f"{column.min():g} to {column.max():g}" if is_number else f"{shown}, …"
         kind = "numbers" if is_number else "text"

@@ -16,6 +16,7 @@ import pandas as pd
 from manymodels import plots
 from manymodels.core.exhibits import Exhibit, Table
 from manymodels.core.result import Result
+from manymodels.core.words import format_label
 from manymodels.report.blocks import Block, styled, tabulate_columns
 from manymodels.report.folders import check_replaceable, claim, write_all
 from manymodels.report.word import to_word
@@ -65,10 +66,14 @@ class Report:
         ]:
             blocks = self.sections[heading] = []
             for label, result in parts.items():
-                blocks += [] if label is None else [Block("heading", f"{by or 'Part'}: {label}")]
+                blocks += (
+                    []
+                    if label is None
+                    else [Block("heading", f"{by or 'Part'}: {format_label(label)}")]
+                )
                 blocks += write(result)
         for title, ax in (figures or {}).items():
-            self.sections["Checks"].append(self._picture("check", ax, title))
+            self.sections["Checks"].append(self._picture(ax, title))
         if data is not None:
             reported = {block.text for block in self.sections["What was read"]}
             notes = [Block("note", x) for x in data.attrs.get("notes", []) if x not in reported]
@@ -133,7 +138,7 @@ class Report:
             plots.use_style()
             plt.rcParams.update(FIGURE_STYLE)
             ax = getattr(plots, exhibit.name)(result, **exhibit.options)
-            return self._picture(exhibit.name, ax, **CAPTIONS["figures"][exhibit.name])
+            return self._picture(ax, **CAPTIONS["figures"][exhibit.name])
 
     def _table(self, table: Table) -> Block:
         self._table_count += 1
@@ -143,10 +148,10 @@ class Report:
         cells = [[str(cell) for cell in row] for row in rows]
         return Block("table", title, f"Table {self._table_count}", note, cells)
 
-    def _picture(self, name: str, ax: Any, title: str, note: str = "") -> Block:
+    def _picture(self, ax: Any, title: str, note: str = "") -> Block:
         number, figure = len(self._figures) + 1, ax.figure
         block = Block("figure", title, f"Figure {number}", note)
-        self._figures[f"figure-{number}-{name.replace('_', '-')}"] = block
+        self._figures[f"figure-{number}"] = block
         for suffix in ("svg", "png"):
             figure.savefig(file := io.BytesIO(), format=suffix, dpi=300, metadata={"Date": None})
             block.images[suffix] = file.getvalue()

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import docx
+import numpy as np
 from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import parse_xml
@@ -16,6 +17,7 @@ from manymodels.report.blocks import CONTROL, Block, styled
 # A manuscript has its text first, and its answer is in the results.
 ORDER = ["Method", "Results", "References", "The evidence", "Checks", "What was read"]
 WIDTH, TALLEST_FIGURE = Cm(16), Cm(20)
+LETTERS_A_LINE = 85
 # Each style's size in points, and its space before and after.
 STYLES = {
     "Normal": (12, 0, 8),
@@ -91,13 +93,14 @@ def _add(document: Any, block: Block) -> None:
 def _add_table(document: Any, block: Block) -> None:
     table = document.add_table(0, len(block.rows[0]))
     table.autofit = False
-    # A heading may wrap, but a number should not.
-    lengths = [
-        3 + max(*map(len, heading.split() or [""]), *(min(len(cell), 36) for cell in cells), 4)
-        for heading, *cells in zip(*block.rows, strict=True)
-    ]
-    for column, length in zip(table.columns, lengths, strict=True):
-        column.width = int(WIDTH * length / sum(lengths))
+    # Each column has room for its longest word, and shares the rest by the length of its cells.
+    columns = list(zip(*block.rows, strict=True))
+    words = np.array([min(max(map(len, " ".join(x).split())), 18) + 2 for x in columns])
+    extra = np.array([min(max(map(len, x[1:]), default=0), 40) + 3 for x in columns]) - words
+    extra = extra.clip(0.5)
+    letters = words + extra / extra.sum() * max(LETTERS_A_LINE - words.sum(), 0)
+    for column, share in zip(table.columns, letters / letters.sum(), strict=True):
+        column.width = int(WIDTH * share)
     for at, texts in enumerate(block.rows):
         row, is_last = table.add_row(), at == len(block.rows) - 1
         settings = row._tr.get_or_add_trPr()

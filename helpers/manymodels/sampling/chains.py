@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from manymodels.core.inclusion import LONGEST_ODDS
 from manymodels.core.montecarlo import noise_of_mean
 from manymodels.core.progress import progress_bar
 
@@ -14,8 +15,6 @@ type Chain = Iterator[tuple[np.ndarray, ...]]
 
 CHAINS = 4
 BATCHES = 5
-# Longer odds than these rest on states that no chain visits often enough.
-LONGEST_ODDS = 1e6
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +40,7 @@ class Inclusion:
         """State the precision."""
         return (
             "Four Markov chains sampled the models, and measured odds of up to a million to "
-            f"one. No inclusion probability had an error above {self.errors.max():.3f}."
+            f"one. No inclusion probability had an error above {max(self.errors.max(), 0.001):.3f}."
         )
 
 

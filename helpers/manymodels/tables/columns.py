@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from manymodels.core.errors import InputError
-from manymodels.core.words import quote_all
+from manymodels.core.words import format_label, quote_all
 
 
 def fold(text: object) -> str:
@@ -142,7 +142,10 @@ def split_rows(data: pd.DataFrame, by: str | None) -> dict[object, pd.DataFrame]
             f"To split by {by!r} it needs up to 20 values and no gaps; it has "
             f"{labels.nunique():,} values and {labels.isna().sum():,} gaps."
         )
-    return dict(iter(data.groupby(labels.to_numpy())))
+    return {
+        label: leave_note(rows, f"Used the {len(rows):,} rows with {by} = {format_label(label)}.")
+        for label, rows in data.groupby(labels.to_numpy())
+    }
 
 
 def labels_to_codes(column: pd.Series, labels: Mapping[float, str] | None = None) -> pd.Series:

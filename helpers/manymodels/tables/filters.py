@@ -10,15 +10,23 @@ import pandas as pd
 
 from manymodels.core.errors import InputError
 from manymodels.core.words import count_of
-from manymodels.tables.columns import codes_to_labels, find_labels, leave_note
+from manymodels.tables.columns import (
+    codes_to_labels,
+    find_labels,
+    has_column,
+    label_key,
+    labels_to_codes,
+    leave_note,
+)
 from manymodels.tables.screening.missing import Missing
 from manymodels.tables.screening.names import is_named
 from manymodels.tables.screening.screen import Screen
 
 ORDERINGS = {ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge}
 # What users of R and SPSS will type.
-SPELLINGS = {"=": "==", "~=": "!=", "<>": "!=", "&": " and ", "|": " or ", "%in%": " in "}
-TOKEN = re.compile(r"""`[^`]*`|'[^']*'|"[^"]*"|[=!<>~&|]+|%in%""")
+SPELLINGS = {"=": "==", "~=": "!=", "<>": "!=", "%in%": "in", "!": "not", "NOT": "not", "c": ""}
+SPELLINGS |= dict.fromkeys(["&", "&&", "AND"], "and") | dict.fromkeys(["|", "||", "OR"], "or")
+TOKEN = re.compile(r"""`[^`]*`|'[^']*'|"[^"]*"|[=!<>~&|]+|%in%|\b(AND|OR|NOT)\b|\bc(?=\()""")
 
 
 def keep_rows(data: pd.DataFrame, where: str | None, missing: Missing = None) -> pd.DataFrame:
@@ -43,7 +51,8 @@ def keep_rows(data: pd.DataFrame, where: str | None, missing: Missing = None) ->
     except SyntaxError:
         raise InputError(
             f'Cannot read the condition {where!r}. Write it as in "age >= 18 and group != pilot" '
-            'or "id not in [3, 17]", with backticks round an odd column name.'
+            'or "id not in [3, 17]", with backticks round an odd column name and quotation '
+            "marks round an odd label."
         ) from None
     kept = data[is_met.fillna(False).to_numpy(dtype=bool)]
     if kept.empty:
@@ -54,12 +63,13 @@ def keep_rows(data: pd.DataFrame, where: str | None, missing: Missing = None) ->
         note += f", {is_met.isna().sum():,} of them for lack of a value"
     for name in [name for name in data if is_named("person", name)][:1]:
         if len(data) > (people := data[name].nunique()) > (left := kept[name].nunique()):
-            note += f", which left {left:,} of the {people:,} in {name!r}"
+            note += f", which left {left:,} of the {people:,} labels in {name!r}"
     return leave_note(kept, f"{note}.")
 
 
 def _as_python(token: re.Match[str]) -> str:
-    return repr(token[0][1:-1]) if token[0][0] == "`" else SPELLINGS.get(token[0], token[0])
+    text = token[0]
+    return repr(text[1:-1]) if text[0] == "`" else f" {SPELLINGS.get(text, text)} "
 
 
 def _word(node: ast.expr) -> Any:
@@ -70,6 +80,17 @@ def _word(node: ast.expr) -> Any:
         return ast.literal_eval(node)
     except ValueError:
         raise SyntaxError from None
+
+
+def _is_among(column: pd.Series, labels: list[Any]) -> pd.Series:
+    """A word that is not in the column is a typing mistake, but a number need not occur."""
+    if any(isinstance(label, str) for label in labels):
+        column = codes_to_labels(column, column.attrs["value_labels"])
+    else:
+        column = labels_to_codes(column, column.attrs["value_labels"])
+    if column.dtype.kind not in "iuf" or any(isinstance(label, str) for label in labels):
+        labels = find_labels(column, labels)
+    return column.isin(labels).astype("boolean").mask(column.isna())
 
 
 class _Condition:
@@ -95,13 +116,21 @@ class _Condition:
             return ORDERINGS[type(relation)](first, second)
         column = self._column(_word(left))
         if isinstance(right, ast.List | ast.Tuple):
-            labels = [_word(each) for each in right.elts]
+            is_among = _is_among(column, [_word(each) for each in right.elts])
+        elif isinstance(right, ast.Name) and self._is_column(right.id, column):
+            ours, theirs = (
+                each.map(label_key, na_action="ignore").astype("string")
+                for each in (column, self._column(right.id))
+            )
+            is_among = ours == theirs
         else:
-            labels = [_word(right)]
-        if any(isinstance(label, str) for label in labels):
-            column = codes_to_labels(column, column.attrs["value_labels"])
-        is_among = column.isin(find_labels(column, labels)).astype("boolean").mask(column.isna())
+            is_among = _is_among(column, [_word(right)])
         return ~is_among if isinstance(relation, ast.NotEq | ast.NotIn | ast.IsNot) else is_among
+
+    def _is_column(self, word: str, compared: pd.Series) -> bool:
+        """A bare word is a label if it can be."""
+        labels = map(label_key, compared.dropna().unique())
+        return has_column(self._data, word) and label_key(word) not in labels
 
     def _numbers(self, word: Any) -> pd.Series:
         if isinstance(word, int | float):
