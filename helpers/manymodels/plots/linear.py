@@ -8,9 +8,10 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
+from manymodels.core.words import format_label
 from manymodels.linear.anovas import Anova
 from manymodels.linear.results import LinearModels, variable_name
-from manymodels.plots.style import axes_for, label_rows, legend_beside, plain, series_style, shorten
+from manymodels.plots.style import axes_for, label_rows, legend_beside, plain, series_style
 
 
 def model_size(result: LinearModels, ax: Axes | None = None) -> Axes:
@@ -73,9 +74,12 @@ def cell_means(result: Anova, factors: str | Sequence[str] = (), ax: Axes | None
 
     The first factor runs along the axis, and each combination of the others has a line.
     """
-    ax, table = axes_for(result, ax), result.cell_means(factors)
+    table = result.cell_means(factors)
     along, *others = map(str, table.index.names)
     levels = table.index.unique(0)
+    room = (48 if others else 64) // len(levels)  # Characters that fit under each level.
+    is_crowded = room < 12 and max(len(format_label(level)) for level in levels) > room
+    ax = axes_for(result, ax, square=is_crowded)
     lines = list(table.groupby(others, sort=False)) if others else [((), table)]
     for index, (key, line) in enumerate(lines):
         x = np.arange(len(levels)) + (index - (len(lines) - 1) / 2) * 0.25 / len(lines)
@@ -83,11 +87,8 @@ def cell_means(result: Anova, factors: str | Sequence[str] = (), ax: Axes | None
         ax.plot(x, line["mean"], **style, linewidth=1.2, label=label)
         ax.vlines(x, line["lower"], line["upper"], color=style["color"])
         ax.plot(x + 0.035, line["observed"], "x", color=style["color"])
-    room = (48 if others else 64) // len(levels)  # Characters that fit under each level.
-    if room >= 12 or max(len(str(level)) for level in levels) <= room:
-        ax.set_xticks(range(len(levels)), [plain(level, room) for level in levels])
-    else:
-        ax.set_xticks(range(len(levels)), [shorten(x, 24) for x in levels], rotation=40, ha="right")
+    names = [plain(format_label(level), 30 if is_crowded else room) for level in levels]
+    ax.set_xticks(range(len(levels)), names, rotation=90 if is_crowded else 0)
     outcome = plain(result.design.outcome, 24)
     ax.set(xlabel=plain(along, 60), ylabel=outcome, xlim=(-0.5, len(levels) - 0.5))
     if others:
