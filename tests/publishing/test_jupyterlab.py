@@ -129,3 +129,14 @@ def test_a_citation_opens_its_entry_in_a_copy_and_in_a_download(tab, folder, ope
     link.click()
     target = tab.locator(".jp-MarkdownCell", has=tab.locator("h4", has_text="student1908"))
     expect(target).to_contain_text("The Probable Error of a Mean", timeout=30_000)
+
+
+def test_a_report_shows_its_figures_before_its_notebook_is_trusted(tab, folder, open_notebook):
+    report = mm.Report(mm.ttest_from_stats(2.3, 30))
+    output = new_output("display_data", {"text/html": report._repr_html_()})
+    nbformat.write(notebook(new_code_cell("report", outputs=[output])), folder / "r.ipynb")
+    open_notebook("r.ipynb")
+    expect(tab.get_by_role("heading", name="The answer")).to_be_visible()
+    widths = tab.locator(".jp-OutputArea img").evaluate_all("all => all.map(x => x.naturalWidth)")
+    assert len(widths) == 2
+    assert all(widths)

@@ -56,7 +56,7 @@ class Hypotheses:
     def estimated(self) -> str:
         """How an estimate of δ is introduced. A prior that is cut would force its sign or size."""
         is_cut = self.null or self.alternative != "two-sided"
-        return "Under its whole prior, uncut," if is_cut else "Assuming an effect,"
+        return "Assuming an effect, with its prior uncut," if is_cut else "Assuming an effect,"
 
     def describe(self) -> str:
         """State both models."""

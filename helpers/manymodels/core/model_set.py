@@ -1,5 +1,6 @@
 """A set of models: posterior probabilities, Bayes factors and inclusion, all in log space."""
 
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
@@ -118,7 +119,7 @@ class ModelSet(Result):
         if model is not None:
             weights = {model: self._log_evidence_of(model)}
         elif conditional:
-            weights = {x: weights[x] for x in weights if str(x).partition(" ")[0] != "null"}
+            weights = {x: weights[x] for x in weights if not re.match(r"null\b", str(x))}
         return self._flagged(averaging.summarise(self.evidence, weights, conditional, level))
 
     def with_scale(self, scale: float) -> "ModelSet":
