@@ -153,3 +153,8 @@ def test_long_names_of_levels_do_not_overprint(count):
 def test_the_citation_file_has_the_package_s_version():
     citation = yaml.safe_load((ROOT / "CITATION.cff").read_text("utf-8"))
     assert f"manymodels {citation['version']}." in report_of("statistic")[0].paragraph()
+
+
+def test_an_analysis_with_nothing_to_test_still_has_a_report():
+    for result in [mm.anova("len ~ 1", TEETH), mm.meta_analysis(LABS, model_prior=[1, 0, 0, 0])]:
+        assert b"The model with the highest posterior" in mm.Report(result).files()["report.html"]

@@ -40,7 +40,7 @@ def tabulate_models(table: pd.DataFrame, reference: str) -> Table:
 
 def tabulate_inclusion(table: pd.DataFrame, name: str = "inclusion") -> Table:
     """An inclusion table, with Bayes factors on their natural scale."""
-    verdicts = table["log_bf"].map(format_verdict).replace("–", "not tested")
+    verdicts = table["log_bf"].map(format_verdict).astype(str).replace("–", "not tested")
     verdicts = verdicts.mask(is_bound(table["posterior"]), "≥ " + verdicts)
     cells = _weighed(table, "Inclusion BF", verdicts)
     return Table(name, cells.rename_axis(str(table.index.name).capitalize()))

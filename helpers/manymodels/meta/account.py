@@ -90,7 +90,7 @@ class MetaAccount(Comparison):
         step = STUDIES_A_PAGE if count <= MOST_LABELLED else count
         forests = [Figure("forest", studies=slice(at, at + step)) for at in range(0, count, step)]
         estimates = self.estimates("parameters").cells.rename(index=NAMES)
-        return [Table("pooled", estimates), *forests]
+        return [Table("pooled", estimates), *(forests if "delta" in self.sizes.index else [])]
 
     def checks(self) -> list[Exhibit]:
         return [Figure("funnel"), Figure("cumulative"), Figure("robustness")]
