@@ -5,7 +5,6 @@ hold. The proposal treats every design that way, and the weights correct what th
 """
 
 import numpy as np
-from scipy.stats import multivariate_t
 
 from manymodels.core.montecarlo import effective_draws, log_mean, log_sum
 from manymodels.linear.components import BlockModel
@@ -84,6 +83,8 @@ class RidgeProposal:
     ridge that appears when random effects are hard to tell from error."""
 
     def __init__(self, start: Proposal, rng: np.random.Generator) -> None:
+        from scipy.stats import multivariate_t  # Slow to import, and seldom needed.
+
         self.model = start.model
         log_g, log_weights = start.draw(RIDGE_PAIRS, rng)
         for _ in range(6):

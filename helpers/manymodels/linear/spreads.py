@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy.stats import levene
 
 from manymodels.linear.design import Design
 
@@ -36,6 +35,8 @@ def find_unequal_spreads(design: Design) -> tuple[str, ...]:
         distortion = np.average(spreads["var"], weights=1 / spreads["size"]) / pooled
         if 1 / LARGEST_DISTORTION < distortion < LARGEST_DISTORTION:
             continue
+        from scipy.stats import levene  # Slow to import, and seldom needed.
+
         with np.errstate(divide="ignore", invalid="ignore"):
             p_value = levene(*(values for _, values in groups)).pvalue
         # The more it would overstate the evidence, the less proof is needed.

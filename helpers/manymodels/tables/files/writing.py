@@ -14,7 +14,8 @@ def write_table(table: pd.DataFrame, path: str | PathLike[str], overwrite: bool 
 def as_csv(table: pd.DataFrame) -> bytes:
     """The contents of that file."""
     flat = table.reset_index(drop=not any(table.index.names), allow_duplicates=True)
-    text = flat.map(_shield).rename(columns=_shield).to_csv(index=False)
+    flat = flat.apply(lambda column: column.map(_shield) if column.dtype.kind == "O" else column)
+    text = flat.rename(columns=_shield).to_csv(index=False)
     # Excel needs the byte-order mark to show accents.
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
