@@ -82,7 +82,8 @@ def test_an_analysis_and_its_paragraph_load_neither_a_sampler_nor_figures():
 import sys, manymodels as mm
 mm.anova("len ~ supp", mm.datasets.load("toothgrowth")).paragraph()
 mm.compare({"null": 0, "effect": 1}).paragraph()
-print(*sorted({"pymc", "pytensor", "numba", "matplotlib", "docx", "scipy.stats"} & set(sys.modules)))
+slow = {"pymc", "pytensor", "numba", "matplotlib", "docx", "scipy.stats"}
+print(*sorted(slow & set(sys.modules)))
 """
     shown = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True)
     assert shown.stdout.strip() == b""
