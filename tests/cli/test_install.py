@@ -59,6 +59,7 @@ def test_an_installed_copy_has_everything_and_needs_no_quarto(source, extra, tmp
     assert call(programs / "python", "-c", BAMBI_EVIDENCE, **alone).strip() == "True"
     settings = ["-p", "formula", "RT ~ shape * color", "-p", "participant", "ID"]
     call(programs / "manymodels", "run", "anova", data.strip(), *settings, "-o", "out", **alone)
-    assert "random slopes for shape, color" in (tmp_path / "out" / "report.html").read_text("utf-8")
+    page = (tmp_path / "out" / "report.html").read_text("utf-8")
+    assert "random slopes for shape and color" in page
     assert (tmp_path / "out" / "report.docx").read_bytes().startswith(b"PK")
     assert len(list((tmp_path / "out" / "figures").glob("*.svg"))) == 3
